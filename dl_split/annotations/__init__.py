@@ -1,0 +1,1 @@
+"""Read and write YOLO, COCO, VOC and LabelMe."""

@@ -1,0 +1,1 @@
+"""Coverage, leaks and scores, as data."""

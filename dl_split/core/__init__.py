@@ -1,0 +1,1 @@
+"""Errors, findings, settings and the image table."""

@@ -1,0 +1,1 @@
+"""Labels and fields from verdict words, patterns, class folders and tables."""

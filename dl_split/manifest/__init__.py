@@ -1,0 +1,1 @@
+"""The manifest, its files, and the rules for changing it."""

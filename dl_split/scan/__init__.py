@@ -1,0 +1,1 @@
+"""Walk folders, read each file once, and cache what was measured."""

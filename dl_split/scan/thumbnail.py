@@ -1,0 +1,39 @@
+"""The small picture that stands in for an image after the scan."""
+
+from dataclasses import dataclass
+from math import isqrt
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+GREY_SIDE = 96
+COLOUR_SIDE = 8
+DECODE_SIDE = GREY_SIDE
+"""A decoder may shrink an image while it reads it, as long as both sides keep this many pixels."""
+
+
+@dataclass(frozen=True, slots=True)
+class Thumbnail:
+    """An upright image squeezed into a square: its detail in grey, and its colour coarsely."""
+
+    grey: NDArray[np.uint8]
+    colour: NDArray[np.uint8]
+
+    def to_bytes(self) -> bytes:
+        return self.colour.tobytes() + self.grey.tobytes()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Thumbnail":
+        pixels = np.frombuffer(stored, np.uint8)
+        colour, grey = pixels[: COLOUR_SIDE**2 * 3], pixels[COLOUR_SIDE**2 * 3 :]
+        side = isqrt(len(grey))
+        return cls(grey.reshape(side, side), colour.reshape(COLOUR_SIDE, COLOUR_SIDE, 3))
+
+
+def make_thumbnail(image: Image.Image) -> Thumbnail:
+    """Shrink an `L` or `RGB` image. Small images are not enlarged."""
+    side = min(GREY_SIDE, max(image.size))
+    square = image.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=2.0)
+    colour = square.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.BOX).convert("RGB")
+    return Thumbnail(np.asarray(square.convert("L")), np.asarray(colour))

@@ -1,0 +1,1 @@
+"""Quotas, cuts and the draw: pure functions over arrays."""
