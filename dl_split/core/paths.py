@@ -1,0 +1,119 @@
+"""Paths relative to the root, and finding images by the paths that people write."""
+
+import os
+import posixpath
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from dl_split.core.errors import InputError, UsageError
+from dl_split.core.phrases import some
+
+PathLike = str | os.PathLike[str]
+
+
+def absolute(path: PathLike) -> Path:
+    """An absolute path that keeps its symlinks, since a data set may be made of them."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def relative(path: Path, start: Path) -> str:
+    """`path` from `start` with `/`, or absolute where no relative path exists (another drive)."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return path.as_posix()
+
+
+def common_parent(folders: Sequence[Path]) -> Path:
+    try:
+        return Path(os.path.commonpath(folders))
+    except ValueError:
+        return folders[0]
+
+
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def without_extension(path: str) -> str:
+    before, dot, extension = path.rpartition(".")
+    return before if dot and "/" not in extension else path
+
+
+def stem(path: str) -> str:
+    return without_extension(file_name(path))
+
+
+def _loosely(path: str) -> str:
+    return unicodedata.normalize("NFC", path.strip().replace("\\", "/")).casefold()
+
+
+class PathMatcher:
+    """Finds images by a path in any spelling: with backslashes, in another letter case, from another
+    folder or machine, as a bare file name, or without its extension. The closest spelling wins."""
+
+    def __init__(self, root: Path, paths: Sequence[str]) -> None:
+        self._root = root
+        self._paths = paths
+        self._exact = dict(zip(paths, range(len(paths)), strict=True))
+
+    def find(self, written: str, start: Path | None = None) -> list[int]:
+        """The rows that `written` may mean. A relative path is also tried from the folder `start`."""
+        if (row := self._exact.get(written)) is not None:
+            return [row]
+        if not written.strip():
+            return []
+        spelled = posixpath.normpath(written.strip().replace("\\", "/"))
+        on_disk = relative(absolute((start or self._root) / spelled), self._root)
+        if (row := self._exact.get(on_disk, self._exact.get(spelled))) is not None:
+            return [row]
+        parts = [part for part in _loosely(spelled).split("/") if part not in ("", ".", "..")]
+        return self._by_ending(parts, self._with_extension) or self._by_ending(parts, self._without_extension)
+
+    def find_each(self, written: Sequence[PathLike]) -> list[int]:
+        """The one row for each path that was typed on the command line."""
+        rows = []
+        for path in map(os.fspath, written):
+            found = self.find(path, Path.cwd())
+            if not found:
+                raise InputError(f"No image is called {path}.", "Spell it as in the manifest or as on disk.")
+            if len(found) > 1:
+                choices = some([self._paths[row] for row in found])
+                raise UsageError(f"{path} could mean {choices}.", "Give more of its path.")
+            rows += found
+        return rows
+
+    @staticmethod
+    def _by_ending(parts: list[str], index: "_Endings") -> list[int]:
+        ending = "/".join(parts)
+        if rows := index.whole.get(ending) or index.partial.get(ending):
+            return rows
+        longer = (index.whole.get("/".join(parts[skip:])) for skip in range(1, len(parts)))
+        return next(filter(None, longer), [])
+
+    @cached_property
+    def _with_extension(self) -> "_Endings":
+        return _Endings(self._paths, _loosely)
+
+    @cached_property
+    def _without_extension(self) -> "_Endings":
+        return _Endings(self._paths, lambda path: _loosely(without_extension(path)))
+
+
+class _Endings:
+    """Rows by their whole path, and by each shorter ending of it."""
+
+    def __init__(self, paths: Sequence[str], spell: Callable[[str], str]) -> None:
+        self.whole: dict[str, list[int]] = {}
+        self.partial: dict[str, list[int]] = {}
+        for row, path in enumerate(paths):
+            ending = spell(path)
+            self.whole.setdefault(ending, []).append(row)
+            while ending := ending.partition("/")[2]:
+                self.partial.setdefault(ending, []).append(row)

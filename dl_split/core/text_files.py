@@ -1,0 +1,88 @@
+"""Turning users' files into text and data."""
+
+from pathlib import Path
+from typing import Any
+
+from dl_split.core.errors import InputError
+
+MAX_YAML_ALIASES = 20
+
+# What editors and spreadsheets write. Rarer code pages would only make short files easier to misjudge.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5")
+
+
+def read_bytes(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.", "Check the path and its rights.") from None
+
+
+def decode(data: bytes, file: Path) -> str:
+    """The text of a file in Unicode or a Windows code page."""
+    import chardet
+
+    guess = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS + _CODE_PAGES, compat_names=False
+    )
+    try:
+        return data.decode(guess["encoding"] or "utf-8")
+    except UnicodeError:
+        raise InputError(f"{file} is not a text file in a known encoding.", "Save it as UTF-8 text.") from None
+
+
+def read_text(file: Path) -> str:
+    return decode(read_bytes(file), file)
+
+
+def read_yaml(file: Path) -> dict[str, Any]:
+    return parse_yaml(read_text(file), file)
+
+
+def parse_yaml(text: str, file: Path) -> dict[str, Any]:
+    """A YAML mapping whose scalars all stay text, since YAML would turn `no`, `010` and `70:20:10` into
+    other things. A repeated key is an error, because one of its values would be lost."""
+    import yaml
+
+    class Loader(yaml.CBaseLoader):
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+            seen = set()
+            for key, _ in node.value:
+                if (name := str(key.value)) in seen:
+                    raise yaml.MarkedYAMLError(problem=f"'{name}' is given twice", problem_mark=key.start_mark)
+                seen.add(name)
+            return super().construct_mapping(node, deep)
+
+    try:
+        _check_limits(yaml.parse(text, Loader), file)
+        content = yaml.load(text, Loader) or {}
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise InputError(
+            f"{file}{f', line {mark.line + 1}' if mark else ''}: {getattr(error, 'problem', error)}.",
+            "Mend the YAML: indent with spaces, and put text with special characters in 'single quotes'.",
+        ) from None
+    if not isinstance(content, dict):
+        raise InputError(f"{file} does not hold settings.", "Write one `key: value` on each line.")
+    return content
+
+
+def _check_limits(events: Any, file: Path) -> None:
+    """Refuse YAML that would swell or recurse without bound when it is built."""
+    aliases = depth = 0
+    for event in events:
+        kind = type(event).__name__
+        aliases += kind == "AliasEvent"
+        depth += kind.endswith("StartEvent") - kind.endswith("EndEvent")
+        if aliases > MAX_YAML_ALIASES or depth > 20:
+            raise InputError(
+                f"{file} has more than {MAX_YAML_ALIASES} YAML aliases or 20 levels of nesting.",
+                "Write the values out.",
+            )
+
+
+def to_yaml(content: dict[str, Any]) -> str:
+    import yaml
+
+    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=1000)

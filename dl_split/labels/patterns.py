@@ -1,0 +1,153 @@
+"""Fields from paths, by `--pattern` or `--regex`."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache, partial
+
+import numpy as np
+
+from dl_split.core.columns import Texts, texts
+from dl_split.core.errors import UsageError
+from dl_split.core.findings import Finding, finding
+from dl_split.core.paths import without_extension
+from dl_split.core.phrases import count, some
+
+MAX_LENGTH = 1000
+MAX_WILDCARDS = 20
+
+_PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|\*+|.", re.DOTALL)
+_DATE_CODES = {"Y": r"\d{4}", "j": r"\d{3}", "f": r"\d{1,6}", "b": "[A-Za-z]{3}"} | dict.fromkeys("ymdHMS", r"\d\d")
+_EXAMPLE = 'Write it like --pattern "{line}/{object}_{view}_{label}"; {n:d} takes digits and {day:%Y%m%d} a date.'
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    option: str
+    """As the user would type it, for messages."""
+    regex: re.Pattern[str]
+    depth: int | None = None
+    """How many parts of the path it reads, counted from the end."""
+    dates: dict[str, Callable[[str], str]] = field(default_factory=dict)
+
+
+def compile_regex(text: str) -> Pattern:
+    remedy = 'Write it like --regex "(?P<object>p\\d+)_(?P<label>[a-z]+)".'
+    regex = checked_regex(text, f"--regex {text}", remedy)
+    if not regex.groupindex:
+        raise UsageError(f"--regex {text} has no named group.", remedy)
+    return Pattern(f"--regex {text}", regex)
+
+
+def checked_regex(text: str, what: str, remedy: str) -> re.Pattern[str]:
+    """A user's regular expression, or a usage error."""
+    try:
+        if len(text) > MAX_LENGTH:
+            raise re.error(f"it is longer than {MAX_LENGTH:,} characters")
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(text)
+    except (re.error, RecursionError, OverflowError, ValueError) as error:
+        raise UsageError(f"{what[:200]} is not a valid regular expression: {error}.", remedy) from None
+
+
+def compile_pattern(text: str) -> Pattern:
+    option = f"--pattern {text}"
+    if len(text) > MAX_LENGTH or text.count("{") + text.count("*") > MAX_WILDCARDS:
+        raise UsageError(
+            f"--pattern has over {MAX_LENGTH:,} characters or {MAX_WILDCARDS} fields and stars.", _EXAMPLE
+        )
+    text = unicodedata.normalize("NFC", text).replace("\\", "/").removeprefix("./")
+    text = re.sub(r"\.(png|jpe?g|bmp|tiff?|webp|\*)$", "", text, flags=re.IGNORECASE)
+    names: list[str] = []
+    dates: dict[str, Callable[[str], str]] = {}
+    pieces = []
+    for piece in _PIECE.finditer(text):
+        if piece[1] is not None:
+            name, _, form = piece[1].partition(":")
+            if not name.isidentifier() or name in names:
+                problem = "is used twice" if name in names else "is not a field's name"
+                raise UsageError(f"In {option}, {piece[0]} {problem}.", _EXAMPLE)
+            names.append(name)
+            pieces.append(f"(?P<{name}>{_field_regex(form, option)})")
+            if "%" in form:
+                dates[name] = cache(partial(_iso_date, form))
+        elif piece[0] in ("{", "}"):
+            raise UsageError(f"In {option}, a brace has no partner.", _EXAMPLE)
+        else:
+            pieces.append("[^/]*?" if piece[0][0] == "*" else re.escape(piece[0][0]))
+    if not names:
+        raise UsageError(f"{option} names no field.", _EXAMPLE)
+    regex = re.compile(rf"\A{''.join(pieces)}\Z", re.IGNORECASE)
+    return Pattern(option, regex, text.count("/") + 1, dates)
+
+
+def _field_regex(form: str, option: str) -> str:
+    if form in ("", "d"):
+        return r"\d+" if form else "[^/]+?"
+    codes = re.findall("%(.?)", form, re.DOTALL)
+    if not codes or len(set(codes)) < len(codes) or not set(codes) <= _DATE_CODES.keys():
+        raise UsageError(
+            f"In {option}, ':{form}' is neither digits nor a date.",
+            f"Use :d, or a date made of {' '.join('%' + code for code in _DATE_CODES)}, each at most once.",
+        )
+    return re.sub("%(.)|.", lambda part: _DATE_CODES[part[1]] if part[1] else re.escape(part[0]), form, flags=re.S)
+
+
+def _iso_date(form: str, text: str) -> str:
+    """The date in a spelling that sorts, or nothing if there is no such date."""
+    has_year = re.search("%[Yy]", form)
+    try:
+        moment = datetime.strptime(text, form) if has_year else datetime.strptime(f"2000 {text}", f"%Y {form}")
+    except ValueError:
+        return ""
+    day = moment.date().isoformat()[0 if has_year else 5 :] if re.search("%[Yymdjb]", form) else ""
+    return "T".join(filter(None, (day, moment.time().isoformat() if re.search("%[HMS]", form) else "")))
+
+
+def read_fields(pattern: Pattern, paths: Texts) -> tuple[dict[str, Texts], list[Finding]]:
+    """A column for each field. A path that the pattern does not match has empty fields."""
+    names = list(pattern.regex.groupindex)
+    columns: dict[str, list[str]] = {name: [] for name in names}
+    matched = np.zeros(len(paths), bool)
+    for row, path in enumerate(paths.tolist()):
+        values = _match(pattern, path)
+        matched[row] = bool(values)
+        for name in names:
+            columns[name].append(values.get(name, ""))
+    if not matched.any():
+        tried = [_read_part(pattern, path) for path in paths[:4]]
+        raise UsageError(
+            f"{pattern.option} matches none of the {count(len(paths), 'path')}.",
+            f"It is tried on text such as: {', '.join(tried)}. The extension is not part of it.",
+        )
+    findings = []
+    if not matched.all():
+        missed = paths[~matched].tolist()
+        findings.append(
+            finding(
+                "pattern-unmatched",
+                f"{pattern.option} does not match {count(len(missed), 'path')}, such as {some(missed, 1)}.",
+                "Their fields are empty. Widen the pattern, or rename the files.",
+                missed,
+            )
+        )
+    return {name: texts(values) for name, values in columns.items()}, findings
+
+
+def _read_part(pattern: Pattern, path: str) -> str:
+    text = unicodedata.normalize("NFC", without_extension(path))
+    return text if pattern.depth is None else "/".join(text.split("/")[-pattern.depth :])
+
+
+def _match(pattern: Pattern, path: str) -> dict[str, str]:
+    if not (match := pattern.regex.search(_read_part(pattern, path))):
+        return {}
+    values = match.groupdict("")
+    for name, to_iso in pattern.dates.items():
+        values[name] = to_iso(values[name])
+        if not values[name]:
+            return {}
+    return values

@@ -1,0 +1,24 @@
+"""What a source of labels yields."""
+
+from dataclasses import dataclass, field
+
+from dl_split.core.columns import Texts
+from dl_split.core.findings import Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One label for each image, and whatever else the source knows."""
+
+    source: str
+    """The value of `--labels` that reads the same way again."""
+    how: str
+    """For the summary: `verdict words in file names`."""
+    label: Texts
+    fields: dict[str, Texts] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    companions: tuple[str, ...] = ()
+    """The files that the labels came from."""
+    class_folders: frozenset[str] = frozenset()
+    instances: Texts | None = None
+    annotation: Texts | None = None

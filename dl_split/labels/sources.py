@@ -1,0 +1,123 @@
+"""Choosing where the labels come from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from dl_split.core.columns import Texts, blank, join_values, per_value
+from dl_split.core.errors import InputError, UsageError
+from dl_split.core.paths import stem
+from dl_split.core.phrases import count, some
+from dl_split.core.settings import Settings
+from dl_split.labels.folders import FolderLevels, folder_levels, read_class_folders
+from dl_split.labels.names import folder_verdicts, name_families, name_verdicts, read_names, verdict_folders
+from dl_split.labels.patterns import compile_pattern, compile_regex, read_fields
+from dl_split.labels.reading import Reading
+from dl_split.labels.tables import read_table
+from dl_split.labels.words import BAD, VerdictWords
+
+_TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".dat", ".lst", ".xlsx", ".xls")
+_SOURCES_HINT = "Use --labels annotations, names, folders, masks or none, or name a table file."
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What there is to read labels from. Every array has one entry per image."""
+
+    root: Path
+    paths: Texts
+    telling_paths: Texts
+    """The paths that are read for meaning: for a folder outside the root, as if it lay inside."""
+    other_files: Sequence[str]
+    mask: Texts
+    mask_values: Mapping[str, tuple[int, ...]]
+    """By the mask's path."""
+
+
+def read_labels(evidence: Evidence, settings: Settings, words: VerdictWords) -> Reading:
+    """Labels from the source that the settings name, or the first that fits, with the pattern's fields."""
+    if not (settings.pattern or settings.regex):
+        return _from_source(evidence, settings, words)
+    pattern = compile_pattern(settings.pattern) if settings.pattern else compile_regex(settings.regex)
+    fields, findings = read_fields(pattern, evidence.telling_paths)
+    if "label" in fields and settings.labels == "auto":
+        label = per_value(fields.pop("label"), lambda name: join_values([name]))
+        folders = frozenset(label.tolist())
+        reading = Reading("auto", f"the label field of {pattern.option}", label, class_folders=folders)
+    else:
+        reading = _from_source(evidence, settings, words)
+    return replace(reading, fields=reading.fields | fields, findings=(*findings, *reading.findings))
+
+
+def _from_source(evidence: Evidence, settings: Settings, words: VerdictWords) -> Reading:
+    paths = evidence.telling_paths
+    match settings.labels:
+        case "auto":
+            return _from_root_table(evidence, settings) or _from_paths(paths, settings, words)
+        case "names":
+            reading = read_names(paths, name_verdicts(paths, words), words)
+            if not reading.label.any() and not reading.findings and not settings.default_label:
+                raise InputError(
+                    f"No name has a verdict word: {some(paths[:4].tolist())}.",
+                    "List your own under good-words and bad-words in dl-split.yaml, or use --pattern.",
+                )
+            return reading
+        case "folders":
+            if reading_folders := _from_folders(paths, folder_levels(paths), words):
+                return reading_folders
+            raise InputError(
+                "There are no class folders: no level has two names other than splits, dates or serials.",
+                'To read the folder above each image regardless, use --pattern "{label}/*".',
+            )
+        case "none":
+            return Reading("none", "none", blank(len(paths)))
+        case table:
+            if not Path(table).is_file():
+                raise InputError(f"--labels {table} is neither a source of labels nor a file.", _SOURCES_HINT)
+            if reading_table := read_table(Path(table), evidence.root, evidence.paths, settings.columns):
+                return reading_table
+            raise InputError(
+                f"No row of {table} names one of the {count(len(paths), 'image')}.",
+                f"Give each row a path such as {evidence.paths[0]}, or the file's name, and then its label.",
+            )
+
+
+def _from_root_table(evidence: Evidence, settings: Settings) -> Reading | None:
+    tables = [
+        path
+        for path in evidence.other_files
+        if "/" not in path and stem(path).casefold() == "labels" and path.lower().endswith(_TABLE_EXTENSIONS)
+    ]
+    for name in sorted(tables, key=lambda name: _TABLE_EXTENSIONS.index(Path(name).suffix.lower())):
+        if reading := read_table(evidence.root / name, evidence.root, evidence.paths, settings.columns):
+            return reading
+    return None
+
+
+def _from_paths(paths: Texts, settings: Settings, words: VerdictWords) -> Reading:
+    in_name, levels = name_verdicts(paths, words), folder_levels(paths)
+    named = np.count_nonzero(in_name != "")
+    if 10 * named < len(paths) and (reading := _from_folders(paths, levels, words)):
+        if reading.how == "class folders" or not named:
+            return reading
+    reading = read_names(paths, in_name, words)
+    if not (named or reading.label.any()):
+        return Reading("none", "none found", blank(len(paths)), findings=tuple(name_families(paths)))
+    marked = set(reading.label.tolist())
+    if marked == {BAD, ""} and not settings.default_label:
+        raise UsageError(
+            f"{count(np.count_nonzero(reading.label == BAD), 'image')} of {len(paths):,} marked bad, and none good.",
+            "If the others are good, add --default-label good. If they are unlabelled, add --labels names.",
+        )
+    return reading
+
+
+def _from_folders(paths: Texts, levels: FolderLevels, words: VerdictWords) -> Reading | None:
+    verdicts = folder_verdicts(paths, words)
+    # Classes such as `edge_defect` and `surface_defect` would all become one label.
+    tells_apart = len(set(verdicts.tolist())) > 1 or not levels.levels
+    if verdicts.all() and tells_apart:
+        return Reading("folders", "verdict words in folder names", verdicts, class_folders=verdict_folders(paths, words))
+    return read_class_folders(levels) if levels.levels else None

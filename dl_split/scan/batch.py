@@ -1,0 +1,51 @@
+"""What goes to a worker and what comes back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dl_split.scan.cache import CachedPicture
+
+_MOST_FILES = 512
+_MOST_BYTES = 16_000_000
+
+
+class Batch(NamedTuple):
+    """Files for one worker, numbered by the caller's rows."""
+
+    rows: list[int]
+    files: list[str]
+    may_be_mask: list[bool]
+    cache_file: str
+    max_pixels: int
+    alone: bool = False
+
+    def only(self, rows: list[int]) -> "Batch":
+        """Some of these files, to be read while nothing else is."""
+        kept = [self.rows.index(row) for row in rows]
+        files, may_be_mask = [self.files[at] for at in kept], [self.may_be_mask[at] for at in kept]
+        return self._replace(rows=rows, files=files, may_be_mask=may_be_mask, alone=True)
+
+
+@dataclass(slots=True)
+class BatchResult:
+    hashes: dict[int, str] = field(default_factory=dict)
+    problems: dict[int, str] = field(default_factory=dict)
+    too_large_to_share: list[int] = field(default_factory=list)
+    pictures: list[CachedPicture] = field(default_factory=list)
+    """Only the contents that the cache lacked."""
+
+
+def portions(rows: Sequence[int], sizes: Sequence[int], jobs: int) -> Iterator[list[int]]:
+    """Rows in portions large enough to be worth sending, and small enough that all workers finish together."""
+    most_files = min(_MOST_FILES, 1 + len(rows) // (8 * jobs))
+    portion: list[int] = []
+    portion_bytes = 0
+    for row in rows:
+        portion.append(row)
+        portion_bytes += sizes[row]
+        if len(portion) >= most_files or portion_bytes >= _MOST_BYTES:
+            yield portion
+            portion, portion_bytes = [], 0
+    if portion:
+        yield portion

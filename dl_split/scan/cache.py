@@ -1,0 +1,176 @@
+"""The disposable record of what was measured, so that no content is decoded twice."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import PIL
+
+from dl_split.core.paths import absolute
+
+_SCHEMA = """
+PRAGMA page_size = 16384;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = OFF;
+PRAGMA cache_size = -131072;
+CREATE TABLE IF NOT EXISTS pictures (
+    id INTEGER PRIMARY KEY, sha256 TEXT UNIQUE, measured BLOB, mask_values TEXT
+);
+CREATE TABLE IF NOT EXISTS signatures (id INTEGER PRIMARY KEY, value BLOB);
+CREATE TABLE IF NOT EXISTS thumbnails (id INTEGER PRIMARY KEY, value BLOB);
+CREATE TABLE IF NOT EXISTS files (
+    root BLOB, path BLOB, stamp INTEGER, picture INTEGER, PRIMARY KEY (root, path)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS results (folder BLOB PRIMARY KEY, inputs TEXT, result BLOB);
+"""
+_PER_QUERY = 900
+
+T = TypeVar("T")
+
+
+class CachedPicture(NamedTuple):
+    sha256: str
+    measured: bytes
+    mask_values: str | None
+    signature: bytes
+    thumbnail: bytes
+
+
+class Cache:
+    """Pictures by their content, files by their stamp, and each split folder's latest result."""
+
+    def __init__(self, file: Path, problem: str = "") -> None:
+        self.file = file
+        self.problem = problem
+        """Why the usual cache is not in use, if it is not."""
+        self._database = sqlite3.connect(file, timeout=60)
+        try:
+            self._database.executescript(_SCHEMA)
+        except sqlite3.Error:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._database.close()
+
+    def files(self, root: Path) -> Iterator[tuple[bytes, int, int]]:
+        """The path, stamp and picture id of each file that was read under `root`."""
+        query = "SELECT path, stamp, picture FROM files WHERE root = ?"
+        return self._database.execute(query, [os.fsencode(root)])
+
+    def store(
+        self, root: Path, files: Sequence[tuple[str, int, str]], pictures: Sequence[CachedPicture]
+    ) -> list[int]:
+        """Record pictures, and files as (path, stamp, hash). Returns each file's picture id."""
+        with self._database as database:
+            database.executemany(
+                "INSERT INTO pictures (sha256, measured, mask_values) VALUES (?, ?, ?) ON CONFLICT (sha256)"
+                " DO UPDATE SET mask_values = coalesce(excluded.mask_values, mask_values)",
+                [picture[:3] for picture in pictures],
+            )
+            ids = self.ids([sha256 for _, _, sha256 in files])
+            for table, values in (
+                ("signatures", [(ids[picture.sha256], picture.signature) for picture in pictures]),
+                ("thumbnails", [(ids[picture.sha256], picture.thumbnail) for picture in pictures]),
+            ):
+                database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", values)
+            key = os.fsencode(root)
+            database.executemany(
+                "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
+                [(key, os.fsencode(path), stamp, ids[sha256]) for path, stamp, sha256 in files],
+            )
+        return [ids[sha256] for _, _, sha256 in files]
+
+    def ids(self, hashes: Sequence[str]) -> dict[str, int]:
+        """The picture id of each of these contents that the cache has."""
+        return dict(_select(self._database, "SELECT sha256, id FROM pictures WHERE sha256", hashes))
+
+    def pictures(self, ids: Sequence[int]) -> Iterator[tuple[int, str, bytes, str | None]]:
+        """The id, hash, measured record and mask values of these pictures, in any order."""
+        return _select(self._database, "SELECT id, sha256, measured, mask_values FROM pictures WHERE id", ids)
+
+    def signatures(self, ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        return _select(self._database, "SELECT id, value FROM signatures WHERE id", ids)
+
+    def recall(self, folder: Path, inputs: str) -> bytes | None:
+        """The result that was remembered for a split folder, if its inputs are the same."""
+        query = "SELECT result FROM results WHERE folder = ? AND inputs = ?"
+        return next((row[0] for row in self._database.execute(query, [os.fsencode(folder), inputs])), None)
+
+    def remember(self, folder: Path, inputs: str, result: bytes) -> None:
+        with self._database as database:
+            database.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", [os.fsencode(folder), inputs, result])
+
+
+def stored_thumbnails(cache_file: Path, ids: Sequence[int]) -> list[bytes]:
+    """The thumbnails of these pictures. Any thread or process may call this."""
+    with closing(sqlite3.connect(cache_file, timeout=60)) as database:
+        found = dict(_select(database, "SELECT id, value FROM thumbnails WHERE id", ids))
+    return [found[picture] for picture in ids]
+
+
+@contextmanager
+def known_content(cache_file: str) -> Iterator[Callable[[str, bool], bool]]:
+    """A test of whether the cache has a content, and its mask values if those are needed."""
+    if not cache_file:
+        yield lambda sha256, as_mask: False
+        return
+    query = "SELECT 1 FROM pictures WHERE sha256 = ? AND (NOT ? OR mask_values IS NOT NULL)"
+    with closing(sqlite3.connect(cache_file, timeout=60)) as database:
+        yield lambda sha256, as_mask: bool(database.execute(query, (sha256, as_mask)).fetchall())
+
+
+def _select(database: sqlite3.Connection, query: str, keys: Sequence[Any]) -> Iterator[Any]:
+    for start in range(0, len(keys), _PER_QUERY):
+        some = keys[start : start + _PER_QUERY]
+        yield from database.execute(f"{query} IN ({','.join('?' * len(some))})", some).fetchall()
+
+
+def with_cache(work: Callable[[Cache], T]) -> T:
+    """Run `work` with the user's cache. If that cache fails, run it again with a temporary one."""
+    file = cache_folder() / f"scan-{_code_version()}.sqlite"
+    try:
+        with suppress(OSError):  # SQLite reports a missing folder in turn.
+            file.parent.mkdir(parents=True, exist_ok=True)
+        with closing(Cache(file)) as usual:
+            return work(usual)
+    except sqlite3.DatabaseError as error:
+        problem = f"{file}: {error}"
+        if not isinstance(error, sqlite3.OperationalError) or "no such" in str(error):
+            _remove(file.parent.glob(file.name + "*"))
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="dl-split-") as folder:
+        try:
+            with closing(Cache(Path(folder, file.name), problem)) as temporary:
+                return work(temporary)
+        except sqlite3.OperationalError as error:
+            raise OSError(f"Neither the cache nor {folder} can be written: {error}") from None
+
+
+def cache_folder() -> Path:
+    if named := os.environ.get("DL_SPLIT_CACHE_DIR"):
+        return absolute(named)
+    from platformdirs import user_cache_path
+
+    return user_cache_path("dl-split", appauthor=False)
+
+
+@cache
+def _code_version() -> str:
+    """Measurements hold only for the code that made them, so that code names the cache."""
+    checksum = zlib.crc32(PIL.__version__.encode())
+    for module in sorted(Path(__file__).parent.glob("*.py")):
+        checksum = zlib.crc32(module.read_bytes(), checksum)
+    return f"{checksum:08x}"
+
+
+def _remove(files: Iterable[Path]) -> None:
+    for file in files:
+        with suppress(OSError):
+            file.unlink()

@@ -1,0 +1,161 @@
+"""From a file's bytes to what is known about its picture."""
+
+import io
+import warnings
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from dl_split.scan.mask_pixels import mask_values
+from dl_split.scan.measured import too_many_pixels
+from dl_split.scan.thumbnail import DECODE_SIDE, Thumbnail, make_thumbnail
+from dl_split.scan.walk import picture_formats
+
+_COMMON_FORMATS = ("JPEG", "PNG", "BMP")
+_SENSOR_RANGES = (1, 255, 1023, 4095, 16383, 65535)
+_MOST_STRETCH = 16
+# For each EXIF orientation: whether to swap the axes, then the step along each.
+_UPRIGHT = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+
+
+class UnreadableError(Exception):
+    """Why a file is not a usable picture."""
+
+
+class TooManyPixelsError(UnreadableError):
+    """The picture is larger than the caller allows."""
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """A decoded image, upright."""
+
+    width: int
+    height: int
+    format: str
+    mode: str
+    bits: int
+    """Per channel."""
+    frames: int
+    orientation: int
+    thumbnail: Thumbnail
+    black: float
+    white: float
+    """What 0 and 255 in the thumbnail stand for, as parts of the full range of the image's type."""
+    mask_values: tuple[int, ...] | None
+    """If asked for: the pixel values, where the picture looks like a mask, or else none."""
+
+
+def decode(data: bytes, max_pixels: int, may_be_mask: bool = False) -> Picture:
+    """Decode a whole file, so that a truncated one is noticed. Of several frames, the first counts."""
+    if not data:
+        raise UnreadableError("the file is empty")
+    try:
+        with warnings.catch_warnings(action="ignore"), open_image(data) as image:
+            if image.width * image.height > max_pixels:
+                raise TooManyPixelsError(too_many_pixels(image.width * image.height))
+            return _picture(image, data, may_be_mask)
+    except UnreadableError:
+        raise
+    except UnidentifiedImageError:
+        raise UnreadableError(_why_unknown(data)) from None
+    except Exception as error:  # Pillow's many decoders fail with almost every type of exception.
+        raise UnreadableError(str(error) or type(error).__name__) from None
+
+
+def open_image(data: bytes) -> Image.Image:
+    """Open a picture in any supported format. The caller limits its size."""
+    Image.MAX_IMAGE_PIXELS = None
+    try:
+        return Image.open(io.BytesIO(data), formats=_COMMON_FORMATS)
+    except UnidentifiedImageError:
+        # Loading every plugin takes longer than decoding a hundred small files, so it waits until now.
+        return Image.open(io.BytesIO(data), formats=_all_formats())
+
+
+@cache
+def _all_formats() -> tuple[str, ...]:
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError:
+        return picture_formats()
+    register_heif_opener()
+    return (*picture_formats(), "HEIF")
+
+
+def _why_unknown(data: bytes) -> str:
+    if data[4:8] == b"ftyp" and "HEIF" not in _all_formats():
+        return "HEIC needs the extra: install dl-split[heic]"
+    if data.startswith(b"version https://git-lfs"):
+        return "a Git LFS pointer: run `git lfs pull`"
+    return "not a picture that Pillow can open"
+
+
+def _picture(image: Image.Image, data: bytes, may_be_mask: bool) -> Picture:
+    # `draft` changes the size and the mode, and Pillow turns a TIFF upright by itself.
+    (width, height), mode, file_format = image.size, image.mode, image.format or ""
+    bits, frames = _bits(image, data), getattr(image, "n_frames", 1)
+    image.draft(None, (DECODE_SIDE, DECODE_SIDE))
+    image.load()
+    orientation = _orientation(image) if "exif" in image.info and file_format != "TIFF" else 1
+    eight_bit, black, white = _to_eight_bits(image)
+    thumbnail = make_thumbnail(eight_bit)
+    if orientation != 1:
+        swap, down, across = _UPRIGHT[orientation]
+        width, height = (height, width) if swap else (width, height)
+        planes = (thumbnail.grey, thumbnail.colour)
+        thumbnail = Thumbnail(*((plane.swapaxes(0, 1) if swap else plane)[::down, ::across] for plane in planes))
+    values = mask_values(image) if may_be_mask else None
+    return Picture(width, height, file_format, mode, bits, frames, orientation, thumbnail, black, white, values)
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # Broken EXIF is no reason to lose a good picture.
+        return 1
+    return int(orientation) if orientation in _UPRIGHT else 1
+
+
+def _bits(image: Image.Image, data: bytes) -> int:
+    """The depth in the file, which for colour may be more than the 8 bits that Pillow hands over."""
+    if image.format == "PNG":
+        return max(data[24], 8)
+    if image.format == "TIFF":
+        return int(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8), initial=8))
+    return 32 if image.mode == "F" else 16 if image.mode.startswith("I") else 8
+
+
+def _to_eight_bits(image: Image.Image) -> tuple[Image.Image, float, float]:
+    """An `L` or `RGB` image, and the levels that its 0 and 255 stand for."""
+    if image.mode in ("L", "RGB"):
+        return image, 0.0, 1.0
+    if image.mode == "F" or image.mode.startswith("I"):
+        return _rescale(image)
+    if image.mode == "LAB":
+        return image.getchannel("L"), 0.0, 1.0
+    return image.convert("L" if image.mode in ("1", "LA") else "RGB"), 0.0, 1.0
+
+
+def _rescale(image: Image.Image) -> tuple[Image.Image, float, float]:
+    """Pillow clips deep pixels on the way to 8 bits, and cameras fill only 10 or 12 bits of 16."""
+    step = [max(1, side // (4 * DECODE_SIDE)) for side in image.size]
+    shrunk = np.asarray(image.convert("F").reduce((step[0], step[1])))
+    pixels = np.nan_to_num(shrunk, nan=0, posinf=0, neginf=0).astype(np.float64)
+    low, high = float(pixels.min()), float(pixels.max())
+    black, white = min(low, 0.0), next((top for top in _SENSOR_RANGES if high <= top), high)
+    full_range = max(white, 1 if image.mode == "F" else 65535)
+    if high - low < (window := (white - black) / _MOST_STRETCH):
+        black, white = low, low + window
+    scaled = np.rint((pixels - black) * (255 / (white - black))).astype(np.uint8)
+    return Image.fromarray(scaled), black / full_range, white / full_range

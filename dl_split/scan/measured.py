@@ -1,0 +1,23 @@
+"""The record that the scan keeps for each picture."""
+
+import numpy as np
+
+PROPERTIES = ("brightness", "contrast")
+"""What `properties.measure` measures. Levels are parts of the full range, from 0 to 1."""
+
+MEASURED = np.dtype(
+    [
+        ("width", "<u4"),
+        ("height", "<u4"),
+        ("frames", "<u4"),
+        ("bits", "u1"),
+        ("orientation", "u1"),
+        ("format", "S8"),
+        ("mode", "S6"),
+        *((name, "<f4") for name in PROPERTIES),
+    ]
+)
+
+
+def too_many_pixels(pixels: int) -> str:
+    return f"{pixels:,} pixels are more than --max-pixels allows"

@@ -1,0 +1,133 @@
+"""Listing the files under the image folders, without opening any."""
+
+import os
+import stat
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+
+from dl_split.core.errors import InputError
+from dl_split.core.paths import relative
+from dl_split.core.progress import Progress, no_progress
+
+EXPORT_MARKER = ".dl-split-export"
+"""What the top of an export holds, so that a scan from above does not count its images twice."""
+
+HIDDEN, OWN, UNLISTABLE = "hidden or system", "dl-split's own", "folders that cannot be listed"
+
+_SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
+_OWN_NAMES = {"dl-split.yaml", "sets.yaml"}
+_COMMON_IMAGES = {"jpg", "jpeg", "png", "bmp", "tif", "tiff", "webp", "gif", "heic", "heif", "hif"}
+_COMMON_OTHERS = {"", "txt", "xml", "json", "csv", "tsv", "yaml", "yml", "md"}
+_NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "PDF", "WMF"}
+
+
+@dataclass(slots=True)
+class Listing:
+    """The files under the image folders. Paths are sorted and relative to the root."""
+
+    root: Path
+    images: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Each picture file's size and stamp. The stamp changes whenever the file may have."""
+    others: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The same for files that may be tables or annotations."""
+    skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """Files and folders that were left out, by reason."""
+
+
+def walk(folders: Sequence[Path], root: Path, progress: Progress = no_progress) -> Listing:
+    """List `folders`. Each real folder is entered once, by its own name rather than a link's if it has both."""
+    for folder in folders:
+        if not folder.is_dir():
+            problem = "is a file, not a folder" if folder.exists() else "does not exist"
+            raise InputError(f"{folder} {problem}.", "Name a folder of images, or mount the share that holds it.")
+    listing = Listing(root)
+    tops = sorted(map(str, folders))
+    real_tops = [Path(os.path.realpath(top)) for top in tops]
+    queue = deque((top, _prefix(Path(top), root), False) for top in tops)
+    entered: set[str] = set()
+    while queue:
+        place, prefix, is_link = queue.popleft()
+        real = os.path.realpath(place)
+        if real in entered or (is_link and any(top.is_relative_to(real) for top in real_tops)):
+            if is_link:
+                listing.skipped["links to a folder that is already listed"].append(prefix)
+            continue
+        entered.add(real)
+        try:
+            with os.scandir(place) as listed:
+                entries = sorted(listed, key=attrgetter("name"))
+        except OSError:
+            listing.skipped[UNLISTABLE].append(prefix)
+            continue
+        if place not in tops and _is_own_output({entry.name for entry in entries}):
+            listing.skipped[OWN].append(prefix)
+            continue
+        for subfolder in _list_files(entries, prefix, listing):
+            enqueue = queue.append if subfolder.is_symlink() else queue.appendleft
+            enqueue((subfolder.path, f"{prefix}{subfolder.name}/", subfolder.is_symlink()))
+        progress("Listing", len(listing.images), 0)
+    listing.images = dict(sorted(listing.images.items()))
+    listing.others = dict(sorted(listing.others.items()))
+    return listing
+
+
+def _prefix(folder: Path, root: Path) -> str:
+    return "" if folder == root else relative(folder, root) + "/"
+
+
+def _is_own_output(names: set[str]) -> bool:
+    return EXPORT_MARKER in names or {"split.yaml", "manifest.csv"} <= names
+
+
+def _list_files(entries: list[os.DirEntry[str]], prefix: str, listing: Listing) -> list[os.DirEntry[str]]:
+    """Add one folder's files to the listing, and return its subfolders."""
+    subfolders = []
+    for entry in entries:
+        name, path = entry.name.lower(), prefix + entry.name
+        try:
+            status = entry.stat()
+        except OSError:
+            listing.skipped["broken links"].append(path)
+            continue
+        if name[0] == "." or name in _SYSTEM_NAMES or (os.name == "nt" and _has_hidden_attribute(status)):
+            listing.skipped[HIDDEN].append(path)
+        elif name in _OWN_NAMES:
+            listing.skipped[OWN].append(path)
+        elif stat.S_ISREG(status.st_mode):
+            # Tools that replace a file can restore its size and modification time, but not these others.
+            stamp = hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, entry.inode()))
+            _, dot, extension = name.rpartition(".")
+            files = listing.images if dot and is_picture_extension(extension) else listing.others
+            files[path] = (status.st_size, stamp)
+        elif stat.S_ISDIR(status.st_mode):
+            subfolders.append(entry)
+        else:
+            listing.skipped["not regular files"].append(path)
+    return subfolders
+
+
+def _has_hidden_attribute(status: os.stat_result) -> bool:
+    return bool(getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN)
+
+
+@cache
+def is_picture_extension(extension: str) -> bool:
+    """Whether files with this lower-case extension are pictures."""
+    if extension in _COMMON_IMAGES or extension in _COMMON_OTHERS:
+        return extension in _COMMON_IMAGES
+    from PIL import Image
+
+    return Image.registered_extensions().get("." + extension) in picture_formats()
+
+
+@cache
+def picture_formats() -> tuple[str, ...]:
+    """What Pillow can open, less the documents, data files and videos that it merely recognises."""
+    from PIL import Image
+
+    Image.init()
+    return tuple(name for name in Image.ID if name not in _NOT_PICTURES)

@@ -1,0 +1,138 @@
+"""Running batches of files in worker processes, on this machine or on a Dask cluster."""
+
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager, suppress
+from functools import cache
+from multiprocessing import Pipe
+from typing import Any
+
+from dl_split.core.errors import UsageError
+from dl_split.scan.batch import Batch, BatchResult
+
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class LocalWorkers:
+    """Processes that start fresh, as on Windows, yet need no `__main__` guard in the caller's script."""
+
+    crash: type[BaseException] = BrokenExecutor
+
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+
+    def submit(self, batch: Batch) -> Future[BatchResult]:
+        future: Future[BatchResult] = self._pool().submit(_read_batch, batch)
+        return future
+
+    def close(self, abandon: bool) -> None:
+        if abandon:
+            self._pool().shutdown(kill_workers=True)
+
+    def _pool(self) -> Any:
+        """The running pool, or a new one if a crash broke it."""
+        import loky
+
+        return loky.get_reusable_executor(
+            self.jobs, initializer=_start_worker, initargs=(_lifeline()[0],), env=_ONE_THREAD
+        )
+
+
+class DaskWorkers:
+    """The workers of a Dask cluster. They see the image folders, but not this machine's cache."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client, KilledWorker
+        except ImportError:
+            raise UsageError("--scheduler needs Dask.", "Install the extra: dl-split[dask].") from None
+        self.crash: type[BaseException] = KilledWorker
+        try:
+            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client.wait_for_workers(1, timeout=60)
+        except (OSError, ValueError) as error:
+            raise UsageError(
+                f"No Dask cluster with workers answers at {address}: {error}",
+                "Check the address, as in tcp://host:8786, or leave --scheduler out.",
+            ) from None
+        self.jobs = sum(self._client.nthreads().values())
+        self._executor = self._client.get_executor(pure=False)
+
+    def submit(self, batch: Batch) -> Future[BatchResult]:
+        future: Future[BatchResult] = self._executor.submit(_read_batch, batch._replace(cache_file=""))
+        return future
+
+    def close(self, abandon: bool) -> None:
+        self._client.close()
+
+
+Workers = LocalWorkers | DaskWorkers
+
+
+@contextmanager
+def start_workers(jobs: int, scheduler: str) -> Iterator[Workers]:
+    workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(jobs)
+    try:
+        yield workers
+    except BaseException:
+        workers.close(abandon=True)
+        raise
+    workers.close(abandon=False)
+
+
+def run_batches(workers: Workers, batches: Iterable[Batch]) -> Iterator[BatchResult]:
+    """Each batch's result as it arrives. A file that crashes its worker comes back as a problem."""
+    waiting = deque(batches)
+    running: dict[Future[BatchResult], Batch] = {}
+    alone: deque[Batch] = deque()
+    while waiting or running:
+        with suppress(workers.crash):  # The running batches report the same crash.
+            while waiting and len(running) < 2 * workers.jobs:
+                running[workers.submit(waiting[0])] = waiting[0]
+                waiting.popleft()
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            batch = running.pop(future)
+            try:
+                result = future.result()
+            except workers.crash:
+                alone.append(batch.only(batch.rows))
+            else:
+                alone.extend(batch.only([row]) for row in result.too_large_to_share)
+                yield result
+    while alone:
+        batch = alone.popleft()
+        try:
+            yield workers.submit(batch).result()
+        except workers.crash:
+            if len(batch.rows) == 1:
+                yield BatchResult(problems={batch.rows[0]: "it crashed the decoder"})
+            else:
+                half = len(batch.rows) // 2
+                alone += (batch.only(batch.rows[:half]), batch.only(batch.rows[half:]))
+
+
+def _read_batch(batch: Batch) -> BatchResult:
+    # Imported here so that only the workers pay for loading the decoders.
+    from dl_split.scan.reader import read_batch
+
+    return read_batch(batch)
+
+
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe that nothing is ever sent through. It closes when this process dies, however that happens."""
+    return Pipe(duplex=False)
+
+
+def _start_worker(lifeline: Any) -> None:
+    def exit_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
