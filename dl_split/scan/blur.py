@@ -38,7 +38,7 @@ def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Pictur
     pictures = np.empty((len(greys), side, side), np.float32)
     for old_side in set(sides.tolist()):
         rows = np.flatnonzero(sides == old_side)
-        pictures[rows] = blur(np.array([greys[row] for row in rows], np.float32), sigma, side)
+        pictures[rows] = blur(np.array([greys[row] for row in rows.tolist()], np.float32), sigma, side)
     return pictures
 
 

@@ -33,7 +33,12 @@ class Thumbnail:
 
 def make_thumbnail(image: Image.Image) -> Thumbnail:
     """Shrink an `L` or `RGB` image. Small images are not enlarged."""
-    side = min(GREY_SIDE, max(image.size))
+    side = int(thumbnail_side(np.array(image.size)))
     square = image.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=2.0)
     colour = square.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.BOX).convert("RGB")
     return Thumbnail(np.asarray(square.convert("L")), np.asarray(colour))
+
+
+def thumbnail_side(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
+    """The side of `Thumbnail.grey` for images of these widths and heights."""
+    return np.asarray(np.minimum(sizes.max(axis=-1), GREY_SIDE), np.int64)

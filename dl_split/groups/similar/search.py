@@ -1,12 +1,14 @@
-"""The search for similar pairs."""
+"""The search for similar pairs, from signatures to described links."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.scan.thumbnail import Thumbnail
+from dl_split.groups.similar.comparer import Comparer, Keys, LoadThumbnails, split_keys
+from dl_split.groups.similar.linker import Linker
+from dl_split.groups.similar.orientation import ORIENTATIONS
+from dl_split.groups.similar.transform import describe
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,25 +18,43 @@ class SimilarPairs:
     first: NDArray[np.int64]
     second: NDArray[np.int64]
     strength: NDArray[np.float64]
+    """From 0 to 1: how well the two correlate once aligned."""
     transform: list[str]
+    """How the second differs from the first."""
 
 
 def find_similar(
     signatures: NDArray[np.uint8],
-    sizes: NDArray[np.int64],
-    load_thumbnails: Callable[[NDArray[np.int64]], list[Thumbnail]],
+    sizes: NDArray[np.integer],
+    load_thumbnails: LoadThumbnails,
     is_new: NDArray[np.bool_],
     jobs: int,
 ) -> SimilarPairs:
-    """Link images that show the same picture or object, where at least one of the two is new."""
-    slopes = np.diff(signatures.astype(np.float32), axis=1)
-    slopes /= np.linalg.norm(slopes, axis=1, keepdims=True) + 1e-6
-    found = {}
-    for row in np.flatnonzero(is_new).tolist():
-        likeness = slopes @ slopes[row]
-        for other in np.flatnonzero(likeness > 0.998).tolist():
-            if other != row:
-                found[min(row, other), max(row, other)] = round(float(likeness[other]), 3)
-    pairs = sorted(found)
-    first, second = np.array(pairs, np.int64).reshape(-1, 2).T
-    return SimilarPairs(first, second, np.array([found[pair] for pair in pairs]), ["same"] * len(pairs))
+    """Link images that show the same picture or object, where at least one of the two is new.
+
+    `sizes` holds each image's width and height. An image makes only a few links, so many shots of one
+    object come back connected, not as all their pairs. The result does not depend on `jobs`.
+    """
+    comparer = Comparer(sizes, load_thumbnails, jobs)
+    if len(signatures) < 2 or not is_new.any():
+        return _described(np.empty(0, np.int64), comparer, sizes)
+    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+    # The search has threads of its own. BLAS's would only compete with them, and ignore `jobs`.
+    with threadpool_limits(1, user_api="blas"):
+        links = Linker(np.ascontiguousarray(signatures), comparer, jobs).link(is_new)
+    return _described(links, comparer, sizes)
+
+
+def _described(links: Keys, comparer: Comparer, sizes: NDArray[np.integer]) -> SimilarPairs:
+    measures = comparer.measures(links)
+    # A symmetric picture can be linked in several orientations. Keep the best.
+    best_first = np.argsort(-measures["likeness"], kind="stable")
+    kept = best_first[np.unique(links[best_first] // ORIENTATIONS, return_index=True)[1]]
+    first, second, orientation = split_keys(links[kept])
+    transform = [
+        describe(int(turn), warp.tolist(), sizes[one].tolist(), sizes[other].tolist())
+        for turn, warp, one, other in zip(orientation, measures["warp"][kept], first, second, strict=True)
+    ]
+    strength = measures["likeness"][kept].astype(np.float64).clip(0, 1).round(3)
+    return SimilarPairs(first, second, strength, transform)

@@ -1,0 +1,83 @@
+"""Measure pairs of rows: load their thumbnails, work in batches, and measure no pair twice."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dl_split.groups.similar.measures import SMALLEST_SIDE, Measures, measure, unrelated
+from dl_split.groups.similar.orientation import INVERSE, ORIENTATIONS, orient
+from dl_split.groups.similar.workers import in_threads, slices
+from dl_split.scan.thumbnail import Thumbnail, thumbnail_side
+
+LoadThumbnails = Callable[[NDArray[np.int64]], list[Thumbnail]]
+Keys = NDArray[np.int64]
+"""A pair of rows, the lower first, and the orientation that makes the second look like the first."""
+
+BATCH_PIXELS = 2**17
+"""Enough to make NumPy's overhead small, and few enough to stay in the processor's cache."""
+
+
+def pair_keys(row: NDArray[np.integer], other: NDArray[np.integer], orientation: NDArray[np.int8]) -> Keys:
+    first, second = np.minimum(row, other).astype(np.int64), np.maximum(row, other).astype(np.int64)
+    return np.asarray(
+        (first << 29 | second) * ORIENTATIONS + np.where(row < other, orientation, INVERSE[orientation])
+    )
+
+
+def split_keys(keys: Keys) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    pairs, orientation = np.divmod(keys, ORIENTATIONS)
+    return pairs >> 29, pairs & (2**29 - 1), orientation
+
+
+@dataclass(slots=True)
+class Batch:
+    positions: NDArray[np.int64]
+    side: int
+
+
+class Comparer:
+    def __init__(self, sizes: NDArray[np.integer], load_thumbnails: LoadThumbnails, jobs: int) -> None:
+        self._sizes = sizes
+        self._load_thumbnails = load_thumbnails
+        self._jobs = jobs
+        self._keys: Keys = np.empty(0, np.int64)
+        self._measures = unrelated(0)
+
+    def measures(self, keys: Keys) -> Measures:
+        missing = np.setdiff1d(keys, self._keys)
+        if len(missing):
+            places = np.searchsorted(self._keys, missing)
+            self._measures = np.insert(self._measures, places, self._measure(missing))
+            self._keys = np.insert(self._keys, places, missing)
+        return self._measures[np.searchsorted(self._keys, keys)]
+
+    def _measure(self, keys: Keys) -> Measures:
+        first, second, orientation = split_keys(keys)
+
+        def work(batch: Batch) -> Measures:
+            fixed, moving = (self._load_thumbnails(rows[batch.positions]) for rows in (first, second))
+            oriented = [
+                Thumbnail(orient(each.grey, turn), orient(each.colour, turn))
+                for each, turn in zip(moving, orientation[batch.positions].tolist(), strict=True)
+            ]
+            return measure(fixed, oriented, batch.side)
+
+        measures = unrelated(len(keys))
+        batches = self._batches(first, second)
+        for batch, measured in zip(batches, in_threads(work, batches, self._jobs), strict=True):
+            measures[batch.positions] = measured
+        return measures
+
+    def _batches(self, first: NDArray[np.int64], second: NDArray[np.int64]) -> list[Batch]:
+        """A pair is compared at the size of its smaller thumbnail, rounded so that batches are full."""
+        sides = np.minimum(thumbnail_side(self._sizes[first]), thumbnail_side(self._sizes[second]))
+        sides = np.maximum(sides // 4 * 4, SMALLEST_SIDE)
+        batches = []
+        for side in np.unique(sides).tolist():
+            positions = np.flatnonzero(sides == side)
+            batches += [
+                Batch(positions[part], side) for part in slices(len(positions), BATCH_PIXELS // side**2)
+            ]
+        return batches
