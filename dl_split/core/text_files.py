@@ -86,3 +86,12 @@ def to_yaml(content: dict[str, Any]) -> str:
     import yaml
 
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=1000)
+
+
+def check_format(written: object, newest: int, file: Path) -> None:
+    """Refuse a file whose format version this program does not know."""
+    if str(written) not in map(str, range(1, newest + 1)):
+        raise InputError(
+            f"{file} has format version {written}, and this dl-split knows versions up to {newest}.",
+            "Upgrade dl-split.",
+        )

@@ -62,15 +62,20 @@ def _is_month_or_day(levels: list[set[str]]) -> bool:
     return all(map(_DATE.fullmatch, levels[-2])) or _is_month_or_day(levels[:-1])
 
 
-def read_class_folders(found: FolderLevels) -> Reading:
-    """The top level that may be classes. An image above that level is unlabelled."""
+def class_level(found: FolderLevels) -> int:
+    """The top level that may be classes, unless a deeper one has as good a claim."""
     top, *deeper = found.levels
     for level in deeper:
         _refuse_two_readings(found, top, level)
+    return top
+
+
+def read_class_folders(found: FolderLevels, top: int) -> Reading:
+    """The folder at level `top`. An image above that level is unlabelled."""
     names = {place: parts[top] for place, parts in found.parts.items() if len(parts) > top}
     labels = {place: join_values([name]) for place, name in names.items() if not _NO_LABEL.fullmatch(name)}
     label = per_value(found.folder, lambda place: labels.get(place, ""))
-    return Reading("folders", "class folders", label, class_folders=frozenset(names.values()))
+    return Reading("folders", "class folders", label, class_folders=frozenset(names.values()), class_level=top)
 
 
 def _refuse_two_readings(found: FolderLevels, top: int, level: int) -> None:

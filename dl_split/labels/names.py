@@ -41,7 +41,9 @@ def read_names(paths: Texts, in_name: Texts, words: VerdictWords) -> Reading:
     """The verdict in each name, or else that of its nearest folder. A contradiction gives no label."""
     in_folder = folder_verdicts(paths, words)
     named, filed = in_name != "", in_folder != ""
-    contradicting = (in_name == CONTRADICTION) | (named & filed & (in_name != in_folder))
+    # A lone folder such as `defect_study` says nothing against a name; folders that sort by verdict do.
+    sorted_by_verdict = {GOOD, BAD} <= set(in_folder.tolist())
+    contradicting = (in_name == CONTRADICTION) | (sorted_by_verdict & named & filed & (in_name != in_folder))
     label = np.where(contradicting, "", np.where(named, in_name, in_folder))
     how = "verdict words in file names"
     if by_folder := int(np.sum(filed & ~named)):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from dl_split.core.columns import Texts
 from dl_split.core.findings import Finding
 
+VERDICT_FOLDERS = -1
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -20,5 +22,7 @@ class Reading:
     companions: tuple[str, ...] = ()
     """The files that the labels came from."""
     class_folders: frozenset[str] = frozenset()
+    class_level: int | None = None
+    """For labels from folders: the level of the class folders, or VERDICT_FOLDERS."""
     instances: Texts | None = None
     annotation: Texts | None = None

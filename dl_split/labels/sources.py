@@ -11,10 +11,10 @@ from dl_split.core.errors import InputError, UsageError
 from dl_split.core.paths import stem
 from dl_split.core.phrases import count, some
 from dl_split.core.settings import Settings
-from dl_split.labels.folders import FolderLevels, folder_levels, read_class_folders
+from dl_split.labels.folders import FolderLevels, class_level, folder_levels, read_class_folders
 from dl_split.labels.names import folder_verdicts, name_families, name_verdicts, read_names, verdict_folders
 from dl_split.labels.patterns import compile_pattern, compile_regex, read_fields
-from dl_split.labels.reading import Reading
+from dl_split.labels.reading import VERDICT_FOLDERS, Reading
 from dl_split.labels.tables import read_table
 from dl_split.labels.words import BAD, VerdictWords
 
@@ -34,6 +34,8 @@ class Evidence:
     mask: Texts
     mask_values: Mapping[str, tuple[int, ...]]
     """By the mask's path."""
+    class_level: int | None = None
+    """How the folders were read before, so that a new folder does not change the old labels."""
 
 
 def read_labels(evidence: Evidence, settings: Settings, words: VerdictWords) -> Reading:
@@ -65,8 +67,9 @@ def _from_source(evidence: Evidence, settings: Settings, words: VerdictWords) ->
                 )
             return reading
         case "folders":
-            if reading_folders := _from_folders(paths, folder_levels(paths), words):
-                return reading_folders
+            levels, level = folder_levels(paths), evidence.class_level
+            if level is not None or (level := _folder_level(paths, levels, words)) is not None:
+                return _from_folders(paths, levels, level, words)
             raise InputError(
                 "There are no class folders: no level has two names other than splits, dates or serials.",
                 'To read the folder above each image regardless, use --pattern "{label}/*".',
@@ -99,9 +102,8 @@ def _from_root_table(evidence: Evidence, settings: Settings) -> Reading | None:
 def _from_paths(paths: Texts, settings: Settings, words: VerdictWords) -> Reading:
     in_name, levels = name_verdicts(paths, words), folder_levels(paths)
     named = np.count_nonzero(in_name != "")
-    if 10 * named < len(paths) and (reading := _from_folders(paths, levels, words)):
-        if reading.how == "class folders" or not named:
-            return reading
+    if 10 * named < len(paths) and (level := _folder_level(paths, levels, words)) is not None:
+        return _from_folders(paths, levels, level, words)
     reading = read_names(paths, in_name, words)
     if not (named or reading.label.any()):
         return Reading("none", "none found", blank(len(paths)), findings=tuple(name_families(paths)))
@@ -114,10 +116,16 @@ def _from_paths(paths: Texts, settings: Settings, words: VerdictWords) -> Readin
     return reading
 
 
-def _from_folders(paths: Texts, levels: FolderLevels, words: VerdictWords) -> Reading | None:
+def _folder_level(paths: Texts, levels: FolderLevels, words: VerdictWords) -> int | None:
     verdicts = folder_verdicts(paths, words)
-    # Classes such as `edge_defect` and `surface_defect` would all become one label.
-    tells_apart = len(set(verdicts.tolist())) > 1 or not levels.levels
-    if verdicts.all() and tells_apart:
-        return Reading("folders", "verdict words in folder names", verdicts, class_folders=verdict_folders(paths, words))
-    return read_class_folders(levels) if levels.levels else None
+    # With one verdict only, classes such as `edge_defect` and `surface_defect` would become one label.
+    if verdicts.all() and (len(set(verdicts.tolist())) > 1 or not levels.levels):
+        return VERDICT_FOLDERS
+    return class_level(levels) if levels.levels else None
+
+
+def _from_folders(paths: Texts, levels: FolderLevels, level: int, words: VerdictWords) -> Reading:
+    if level != VERDICT_FOLDERS:
+        return read_class_folders(levels, level)
+    label, folders = folder_verdicts(paths, words), verdict_folders(paths, words)
+    return Reading("folders", "verdict words in folder names", label, class_folders=folders, class_level=level)

@@ -1,0 +1,126 @@
+"""Recognising the images of an old manifest among those on disk now."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from dl_split.core.columns import Bools, Ints, Texts, blank, first_rows, texts
+from dl_split.core.paths import file_name, without_extension
+from dl_split.core.splits import NOWHERE, TRAIN, VAL
+from dl_split.core.table import ImageTable
+from dl_split.manifest.model import Manifest, Placed, Reason
+
+# From the surest sign to the weakest. Content outranks the path, since renumbering files shifts paths.
+_SIGNS: tuple[Callable[[str, str], Hashable], ...] = (
+    lambda path, sha256: (path, sha256),
+    lambda path, sha256: sha256 and (file_name(path), sha256),
+    lambda path, sha256: sha256,
+    lambda path, sha256: path,
+    lambda path, sha256: normalize("NFC", without_extension(path)).casefold(),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Carried:
+    """The images on disk, and the trained ones that are gone, with what the old manifest knew of them."""
+
+    manifest: Manifest
+    old_row: Ints
+    found_row: Ints
+    """-1 for a new image in the first, and for a missing one in the second."""
+    unsearched: Bools
+    """Contents that have not been compared with the others yet."""
+
+
+def match(old: ImageTable, found: ImageTable) -> Ints:
+    """For each image found, its row in the old table, or -1."""
+    if np.array_equal(old.path, found.path) and np.array_equal(old.sha256, found.sha256):
+        return np.arange(len(found))
+    old_row = np.full(len(found), -1)
+    unclaimed = np.ones(len(old), bool)
+
+    def images(table: ImageTable, rows: Ints) -> "zip[tuple[int, str, str]]":
+        return zip(rows.tolist(), table.path[rows].tolist(), table.sha256[rows].tolist(), strict=True)
+
+    for sign in _SIGNS:
+        candidates = defaultdict(list)
+        for row, path, sha256 in images(old, np.flatnonzero(unclaimed)[::-1]):
+            candidates[sign(path, sha256)].append(row)
+        candidates.pop("", None)
+        for row, path, sha256 in images(found, np.flatnonzero(old_row < 0)):
+            if rows := candidates.get(sign(path, sha256)):
+                old_row[row] = rows.pop()
+        unclaimed[old_row[old_row >= 0]] = False
+    return old_row
+
+
+def carry_over(old: Manifest, found: ImageTable, keep_missing: bool = True) -> Carried:
+    """A manifest of the `found` images in which each has the state of its old self."""
+    old_row = match(old.table, found)
+    gone = np.ones(len(old.table), bool)
+    gone[old_row[old_row >= 0]] = False
+    missing = np.flatnonzero(gone & np.isin(old.home, (TRAIN, VAL)) & keep_missing)
+    found_row = np.arange(len(found))
+    table = found
+    if len(missing):
+        table = _joined(found, _remembered(old.table.take(missing), found.path))
+        order = np.argsort(table.path, kind="stable")
+        table, old_row = table.take(order), np.concatenate([old_row, missing])[order]
+        found_row = np.concatenate([found_row, np.full(len(missing), -1)])[order]
+
+    def inherited(column: Any, default: Any) -> Any:
+        return np.append(column, np.array([default], column.dtype))[old_row]
+
+    # An image that cannot be read today is still the image that it was.
+    unreadable = (found_row >= 0) & (table.sha256 == "")
+    old_sha256 = inherited(old.table.sha256, "")
+    sha256 = np.where(unreadable, old_sha256, table.sha256)
+    table = replace(table, sha256=sha256, group=inherited(old.table.group, ""), fold=inherited(old.table.fold, 0))
+    reason = blank(len(table))
+    reason[unreadable], reason[found_row < 0] = Reason.UNREADABLE, Reason.MISSING
+
+    content = first_rows(sha256)
+    row_of_content = dict(zip(sha256.tolist(), content.tolist(), strict=True)) | {"": -1}
+    new_row = np.array([row_of_content.get(digest, -1) for digest in old.table.sha256.tolist()], np.int64)
+    # A re-saved image keeps its links: the search may not see what they lead to, or judge as it once did.
+    resaved = np.flatnonzero((old_row >= 0) & (old_sha256 != sha256) & (sha256 != ""))
+    resaved = resaved[new_row[old_row[resaved]] < 0]
+    new_row[old_row[resaved]] = content[resaved]
+    searched = set(old.table.sha256[(old.reason != Reason.MISSING) & (old.reason != Reason.UNREADABLE)].tolist())
+
+    placed = inherited(old.placed, "")
+    placed[np.isin(content, content[placed == Placed.CUT])] = Placed.CUT
+    manifest = Manifest(
+        old.record,
+        table,
+        inherited(old.home, NOWHERE),
+        placed,
+        reason,
+        inherited(old.corrected, ""),
+        old.similar.renumbered(new_row),
+        old.lock,
+    )
+    return Carried(manifest, old_row, found_row, np.array([digest not in searched for digest in sha256.tolist()]))
+
+
+def _remembered(gone: ImageTable, taken: Texts) -> ImageTable:
+    """The rows of missing images. One whose path another image has taken is told apart by its hash."""
+    in_use = set(taken.tolist())
+    paths = zip(gone.path.tolist(), gone.sha256.tolist(), strict=True)
+    return replace(gone, path=texts(f"{path}~{sha256[:8]}" if path in in_use else path for path, sha256 in paths))
+
+
+def _joined(found: ImageTable, gone: ImageTable) -> ImageTable:
+    assert found.measured is not None
+    gone = replace(gone, measured=np.zeros(len(gone), found.measured.dtype))
+    arrays = [field.name for field in fields(found) if isinstance(getattr(found, field.name), np.ndarray)]
+    names = dict.fromkeys([*found.fields, *gone.fields.keys() & {"object"}])
+    columns: dict[str, Any] = {name: np.concatenate([getattr(found, name), getattr(gone, name)]) for name in arrays}
+    columns["fields"] = {
+        name: np.concatenate([table.fields.get(name, blank(len(table))) for table in (found, gone)]) for name in names
+    }
+    return replace(found, **columns)

@@ -1,0 +1,88 @@
+"""Where the settings allow each image to be."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from dl_split.core.columns import Bools, Ints, any_in_group, explode, per_value, split_values
+from dl_split.core.errors import UsageError, suggest
+from dl_split.core.settings import Settings
+from dl_split.core.sizes import Ratio, Sizes, sizes_of
+from dl_split.core.table import ImageTable
+from dl_split.manifest.model import Manifest, Placed, Reason
+from dl_split.manifest.record import Record
+from dl_split.selection.targets import Target, target_of
+from dl_split.sets.selector import Selector
+
+
+@dataclass(frozen=True, slots=True)
+class Restrictions:
+    outside_where: Bools
+    held_out: Bools
+    outside_sets: Bools
+    not_trainable: Bools
+    """Has a label that `--train-on` does not name."""
+
+    def barred_from_train(self, manifest: Manifest, group: Ints) -> Bools:
+        """Every view of a part that may not be trained on."""
+        return any_in_group(self.not_trainable & ~manifest.missing, group)
+
+    def usable(self, manifest: Manifest) -> Bools:
+        """The images that can be in a split at all."""
+        lost = (manifest.reason == Reason.MISSING) | (manifest.reason == Reason.UNREADABLE)
+        outside = self.outside_where & (manifest.placed != Placed.MOVED)
+        usable: Bools = ~(lost | manifest.cut | (manifest.placed == Placed.DROPPED) | outside)
+        return usable
+
+    def drawable(self, manifest: Manifest) -> Bools:
+        """The images that count towards the sizes once they are placed."""
+        outside = self.outside_sets & (manifest.placed != Placed.MOVED)
+        drawable: Bools = self.usable(manifest) & ~manifest.table.unlabelled & ~outside
+        return drawable
+
+    def target(self, manifest: Manifest, group: Ints, counted: Bools) -> Target:
+        return target_of(manifest.table, sizes_asked(manifest.record), counted, self.barred_from_train(manifest, group))
+
+
+def sizes_asked(record: Record) -> Sizes:
+    if adopted := record.decisions.adopted_sizes:
+        return Ratio(tuple(Fraction(size, sum(adopted)) for size in adopted))
+    return sizes_of(record.settings)
+
+
+def restrictions_of(selector: Selector, settings: Settings) -> Restrictions:
+    table = selector.values.table
+    nobody = np.zeros(len(table), bool)
+    return Restrictions(
+        outside_where=~selector.select(settings.where) if settings.where else nobody,
+        held_out=selector.select(settings.hold_out) if settings.hold_out else nobody,
+        outside_sets=~selector.union(settings.from_set) if settings.from_set else nobody,
+        not_trainable=_not_trainable(table, settings.train_on) if settings.train_on else nobody,
+    )
+
+
+def _not_trainable(table: ImageTable, name: str) -> Bools:
+    has_label = per_value(table.label, lambda cell: split_values(cell) == [name], bool)
+    barred: Bools = ~(has_label | (table.verdict == name) | (table.label == ""))
+    return barred
+
+
+def refuse_idle(restrictions: Restrictions, selector: Selector, settings: Settings) -> None:
+    """Refuse an option that selects nothing or everything, which is surely not what was meant."""
+    table, taking_part = selector.values.table, ~restrictions.outside_where
+    try_it = "Try the filter with `dl-split ls IMAGES --where`."
+    if not taking_part.any():
+        raise UsageError(f"--where {settings.where} matches no image.", try_it)
+    if settings.hold_out and len(set(restrictions.held_out[taking_part].tolist())) < 2:
+        how_many = "every" if restrictions.held_out[taking_part].any() else "no"
+        raise UsageError(f"--hold-out {settings.hold_out} matches {how_many} image.", try_it)
+    for name in settings.from_set:
+        if not selector.members(name).any():
+            raise UsageError(f"The set '{name}' has no images here.", "See its size with `dl-split sets list`.")
+    if settings.train_on and (restrictions.not_trainable | (table.label == "")).all():
+        known = {*explode(table.label)[2], *table.verdict.tolist()} - {""}
+        raise UsageError(
+            f"--train-on names '{settings.train_on}', which is no image's label or verdict.",
+            f"{suggest(settings.train_on, sorted(known))} --good LABEL says which classes are good.",
+        )

@@ -1,0 +1,152 @@
+"""Reading and replacing the files of a split folder as one.
+
+New files are written to a hidden folder, which one rename then marks as decided. From that moment the
+new state holds: readers prefer the files in it, and the next writer finishes moving them into place.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from dl_split.core.errors import InputError
+from dl_split.core.phrases import some
+
+MANIFEST, RECORD, LINKS, LOCK = "manifest.csv", "split.yaml", "links.csv", "locked.csv"
+STATE_FILES = (MANIFEST, RECORD, LINKS, LOCK)
+DERIVED_FILES = ("train.csv", "val.csv", "test.csv", "coverage.json", "report.html")
+
+_DRAFT, _DECIDED, _MUTEX = ".dl-split-draft", ".dl-split-decided", ".dl-split.lock"
+_LOCK_TIMEOUT = 60
+
+Stamps = dict[str, tuple[int, int, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """The state files of a split folder as they were at one moment. A missing file is empty."""
+
+    folder: Path
+    files: dict[str, bytes]
+    stamps: Stamps
+
+
+def is_split_folder(folder: Path) -> bool:
+    return _current(folder, RECORD).is_file()
+
+
+def stamps_of(folder: Path, names: tuple[str, ...] = STATE_FILES) -> Stamps:
+    """What changes whenever one of these files does, but not when it is moved into place."""
+    stamps = {}
+    for name in names:
+        for file in (folder / _DECIDED / name, folder / name):
+            try:
+                status = file.stat()
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            if status.st_size:
+                stamps[name] = (status.st_size, status.st_mtime_ns, status.st_ino)
+            break
+    return stamps
+
+
+def read_current(folder: Path, name: str) -> bytes:
+    """A file's bytes in the state that holds now, or none."""
+    for file in (folder / _DECIDED / name, folder / name):
+        try:
+            return file.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+    return b""
+
+
+def take_snapshot(folder: Path) -> Snapshot:
+    while True:
+        stamps = stamps_of(folder)
+        files = {name: read_current(folder, name) for name in STATE_FILES}
+        if stamps_of(folder) == stamps:
+            return Snapshot(folder, files, stamps)
+
+
+def refuse_foreign(folder: Path) -> None:
+    """Refuse to start a split folder where it would mingle with other files."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file.", "Name a new or empty folder with -o.")
+    names = sorted(name for name in os.listdir(folder) if name[0] != ".") if folder.exists() else []
+    if names and not is_split_folder(folder):
+        raise InputError(
+            f"{folder} is not a split folder, and holds other files: {some(names)}.",
+            f"Name a new or empty folder with -o{f', or restore its {RECORD}' if MANIFEST in names else ''}.",
+        )
+
+
+def commit(before: Snapshot, files: Mapping[str, bytes]) -> None:
+    """Replace these files, all or none. Empty content removes a file."""
+    folder = before.folder
+    changed = {name: data for name, data in files.items() if read_current(folder, name) != data}
+    if not changed and not (folder / _DECIDED).exists():
+        return
+    with _as_only_writer(folder):
+        _finish(folder)
+        changed = {name: data for name, data in files.items() if read_current(folder, name) != data}
+        if changed and stamps_of(folder) != before.stamps:
+            raise InputError(f"{folder} was changed by someone else meanwhile.", "Run the command again.")
+        for name in changed.keys() & set(os.listdir(folder)):
+            _refuse_held_open(folder / name)
+        draft = folder / _DRAFT
+        shutil.rmtree(draft, ignore_errors=True)
+        try:
+            draft.mkdir()
+            for name, data in changed.items():
+                write_durably(draft / name, data)
+            draft.rename(folder / _DECIDED)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+            _finish(folder)
+
+
+def write_durably(file: Path, data: bytes) -> None:
+    with file.open("wb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+@contextmanager
+def _as_only_writer(folder: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / _MUTEX, timeout=_LOCK_TIMEOUT):
+            yield
+    except Timeout:
+        raise InputError(f"Another run is still writing {folder}.", "Let it finish, then try again.") from None
+
+
+def _refuse_held_open(file: Path) -> None:
+    """Windows cannot replace a file that a spreadsheet has open, which must be known before the first is."""
+    try:
+        file.open("ab").close()
+    except PermissionError:
+        raise InputError(f"{file} cannot be replaced.", "Close it in other programs, and check its rights.") from None
+
+
+def _finish(folder: Path) -> None:
+    decided = folder / _DECIDED
+    if not decided.exists():
+        return
+    for file in sorted(decided.iterdir()):
+        if file.stat().st_size:
+            file.replace(folder / file.name)
+        else:
+            (folder / file.name).unlink(missing_ok=True)
+            file.unlink()
+    decided.rmdir()
+
+
+def _current(folder: Path, name: str) -> Path:
+    decided = folder / _DECIDED / name
+    return decided if decided.exists() else folder / name

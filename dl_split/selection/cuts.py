@@ -1,0 +1,87 @@
+"""Cutting a chain of similar images, such as a video, that is too long for the sizes asked."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from dl_split.core.columns import Floats, Ints
+from dl_split.groups.links import SimilarLinks
+
+_SHORTEST_CHAIN = 4
+"""Images that are all within fewer links of each other are shots of one thing, and are never cut."""
+_SMOOTHINGS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    """A group laid out from one end to the other. Its beads are units, which no cut may part."""
+
+    units: Ints
+    weight: Ints
+    first: Ints
+    second: Ints
+    """The two positions that each link joins."""
+    strength: Floats
+
+    @classmethod
+    def of(cls, rows: Ints, unit: Ints, links: SimilarLinks) -> Self | None:
+        """The chain that one group's rows form, or None if they form a clump."""
+        units, weight = np.unique(unit[rows], return_counts=True)
+        links = links.take(np.isin(links.first, rows) & (unit[links.first] != unit[links.second]))
+        first, second = np.searchsorted(units, unit[links.first]), np.searchsorted(units, unit[links.second])
+        neighbours: list[list[int]] = [[] for _ in units]
+        for one, other in zip(first.tolist(), second.tolist(), strict=True):
+            neighbours[one].append(other)
+            neighbours[other].append(one)
+        from_one_end = _hops(neighbours, int(np.argmax(_hops(neighbours, 0))))
+        if from_one_end.max() < _SHORTEST_CHAIN:
+            return None
+        place = (from_one_end - _hops(neighbours, int(np.argmax(from_one_end)))).astype(np.float64)
+        # Averaging over the links orders the units that are equally many hops along.
+        ends, others = np.concatenate([first, second]), np.concatenate([second, first])
+        for _ in range(_SMOOTHINGS):
+            place = (place + np.bincount(ends, place[others]) / np.bincount(ends)) / 2
+        order = np.argsort(place.round(9), kind="stable")
+        position = np.argsort(order)
+        return cls(units[order], weight[order], position[first], position[second], links.strength)
+
+    def cut_off(self, wanted: float) -> Ints | None:
+        """The units to exclude so that about `wanted` images come free at one end, if few enough will do."""
+        last = len(self.units) - 1
+        backwards = Chain(self.units[::-1], self.weight[::-1], last - self.first, last - self.second, self.strength)
+        cost, _, units = min(self._best_cut(wanted), backwards._best_cut(wanted))
+        return np.array(units) if np.isfinite(cost) else None
+
+    def _best_cut(self, wanted: float) -> tuple[float, int, list[int]]:
+        """The cheapest cut near the start. The units just beyond it that link back across it are excluded."""
+        count = len(self.units)
+        low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
+        reach = np.arange(count)
+        np.minimum.at(reach, high, low)
+
+        def spanning(starts: Ints, stops: Ints, values: Floats | Ints) -> Floats:
+            """For a cut after each position, the sum of the values whose span it parts."""
+            return np.cumsum(np.bincount(starts, values, count) - np.bincount(stops, values, count))
+
+        lost = spanning(reach, np.arange(count), self.weight)
+        bond = spanning(low, high, self.strength) / np.maximum(spanning(low, high, np.ones(len(low))), 1)
+        piece, total = np.cumsum(self.weight), self.weight.sum()
+        cost = lost + bond.round(6) + np.abs(piece - wanted) / 2
+        cost[(lost > total / 4) | (piece + lost >= total) | (np.abs(piece - wanted) > max(1, wanted / 2))] = np.inf
+        at = int(np.argmin(cost))
+        excluded = (np.arange(count) > at) & (reach <= at)
+        return float(cost[at]), at, self.units[excluded].tolist()
+
+
+def _hops(neighbours: list[list[int]], start: int) -> Ints:
+    hops = {start: 0}
+    queue = deque([start])
+    while queue:
+        node = queue.popleft()
+        for neighbour in neighbours[node]:
+            if neighbour not in hops:
+                hops[neighbour] = hops[node] + 1
+                queue.append(neighbour)
+    return np.array([hops[node] for node in range(len(neighbours))])

@@ -1,0 +1,76 @@
+"""The question that the allocator answers: which bin does each group go to?"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dl_split.core.columns import Bools, Floats, Ints, gather
+
+Keys = NDArray[np.uint64]
+
+SIZE = 0
+"""The stratum that every image belongs to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Amounts:
+    """A sparse matrix: how much of each stratum each group holds. Entries are sorted by group."""
+
+    group: Ints
+    stratum: Ints
+    amount: Ints
+    starts: Ints
+    lengths: Ints
+
+    @classmethod
+    def summed(cls, group: Ints, stratum: Ints, amount: Ints, groups: int) -> Self:
+        width = int(stratum.max(initial=0)) + 1
+        cells, cell_of = np.unique(group * width + stratum, return_inverse=True)
+        lengths = np.bincount(cells // width, minlength=groups)
+        sums = np.bincount(cell_of, amount, len(cells)).astype(np.int64)
+        return cls(cells // width, cells % width, sums, np.cumsum(lengths) - lengths, lengths)
+
+    def of(self, groups: Ints) -> Self:
+        """The rows of these groups, numbered in that order."""
+        positions, entries = gather(self.starts, self.lengths, groups)
+        lengths = self.lengths[groups]
+        return type(self)(positions, self.stratum[entries], self.amount[entries], np.cumsum(lengths) - lengths, lengths)
+
+    def in_bins(self, bin_of: Ints, shape: tuple[int, ...], weights: Ints | None = None) -> Floats:
+        """How much of each stratum each bin holds. A group in a negative bin is left out."""
+        bins = bin_of[self.group]
+        amount = (self.amount if weights is None else weights)[bins >= 0]
+        cells = (bins * shape[1] + self.stratum)[bins >= 0]
+        return np.bincount(cells, amount, shape[0] * shape[1]).reshape(shape).astype(np.float64)
+
+    @property
+    def sizes(self) -> Ints:
+        return self.amount[self.starts]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Groups to place in bins, beside what the bins hold already. Every group has an amount of SIZE."""
+
+    amounts: Amounts
+    keys: Keys
+    """Each group's identity, from which its luck in the draw follows."""
+    allowed: Bools
+    """Groups by bins."""
+    held: Floats
+    """Bins by strata, as are `targets` and `urgency`."""
+    targets: Floats
+    urgency: Floats
+    """How bad it is if a bin has nothing of a stratum. This outranks all sizes."""
+    importance: Floats
+    """For each stratum, how much a deviation by a given share of it matters."""
+
+
+def scrambled(keys: Keys, salt: int) -> Keys:
+    """SplitMix64. Library shuffles change between versions; this never will."""
+    mixed = keys + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ mixed >> np.uint64(31)

@@ -1,0 +1,155 @@
+"""The filter language's grammar: from text to a tree. Nothing is ever evaluated as Python."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dl_split.core.errors import UsageError, suggest
+from dl_split.core.phrases import printable
+
+MAX_LENGTH = 20_000
+MAX_NESTING = 50
+
+_COMPARISONS = ("=", "!=", "<", "<=", ">", ">=", "~")
+_WORD_OPERATORS = ("in", "matches", "glob")
+_KEYWORDS = ("and", "or", "not", *_WORD_OPERATORS)
+_TOKEN = re.compile(
+    r"""(?P<text>'(?:[^']|'')*+'|"(?:[^"]|"")*+"|[‘’][^‘’]*[‘’]|[“”„][^“”]*[“”])
+      | (?P<symbol>==|!=|<=|>=|[=<>~(),])
+      | (?P<word>[^\s'"‘’“”„=!<>~(),&|]+)
+      | (?P<stray>\S)""",
+    re.VERBOSE,
+)
+
+
+class Token(NamedTuple):
+    kind: str
+    """`word`, `text` (which was quoted), `symbol`, `keyword` or `end`."""
+    value: str
+    at: int
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    name: Token
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    name: Token
+    operator: str
+    values: tuple[Token, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    operand: "Filter"
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    operator: str
+    operands: tuple["Filter", ...]
+
+
+Filter = Flag | Comparison | Not | Junction
+
+
+def mistake(text: str, at: int, problem: str, remedy: str) -> UsageError:
+    """An error that shows the filter with a caret under the spot."""
+    start = max(0, at - 60)
+    before, after = printable(text[start:at]), printable(text[at : at + 40])
+    return UsageError(f"{problem}\n  {before}{after}\n  {' ' * len(before)}^", remedy)
+
+
+def quoted(value: str) -> str:
+    """A value as a filter spells it."""
+    return "'" + value.replace("'", "''") + "'"
+
+
+def parse(text: str) -> Filter:
+    if len(text) > MAX_LENGTH:
+        raise UsageError(f"The filter is longer than {MAX_LENGTH:,} characters.", "Put long lists in a set.")
+    return _Parser(text).whole()
+
+
+class _Parser:
+    """Recursive descent. `or` binds loosest, then `and`, then `not`."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._tokens = [Token("end", "", len(text)), *reversed(list(map(self._token, _TOKEN.finditer(text))))]
+
+    def whole(self) -> Filter:
+        tree = self._junction("or", 0)
+        if (extra := self._tokens[-1]).kind != "end":
+            near = suggest(extra.value, _KEYWORDS)
+            remedy = "Join conditions with 'and' or 'or', and put text with spaces in quotes."
+            raise self._mistake(extra, f"Unexpected '{extra.value}'.", near if "mean" in near else remedy)
+        return tree
+
+    def _junction(self, operator: str, depth: int) -> Filter:
+        operands = []
+        while not operands or self._accept(operator):
+            operands.append(self._junction("and", depth) if operator == "or" else self._condition(depth))
+        return operands[0] if len(operands) == 1 else Junction(operator, tuple(operands))
+
+    def _condition(self, depth: int) -> Filter:
+        first = self._tokens[-1]
+        if depth > MAX_NESTING:
+            raise self._mistake(first, f"The filter nests deeper than {MAX_NESTING}.", "Move parts into sets.")
+        if self._accept("not"):
+            return Not(self._condition(depth + 1))
+        if self._accept("("):
+            inner = self._junction("or", depth + 1)
+            self._expect(")")
+            return inner
+        name = self._value("a condition, such as bad or label = 'crack'")
+        if name.kind == "text":
+            return Comparison(Token("word", "filename", name.at), "~", (name,))
+        if self._accept("not"):
+            return Not(self._comparison(name, self._expect(*_WORD_OPERATORS)))
+        operator = self._accept(*_COMPARISONS, *_WORD_OPERATORS)
+        return self._comparison(name, operator) if operator else Flag(name)
+
+    def _comparison(self, name: Token, operator: str) -> Filter:
+        if operator == "!=":
+            return Not(self._comparison(name, "="))
+        if operator != "in":
+            return Comparison(name, operator, (self._value("a value"),))
+        self._expect("(")
+        values = [self._value("a value")]
+        while self._expect(",", ")") == ",":
+            values.append(self._value("a value"))
+        return Comparison(name, "=", tuple(values))
+
+    def _value(self, wanted: str) -> Token:
+        if (token := self._tokens[-1]).kind not in ("word", "text"):
+            raise self._mistake(token, f"Expected {wanted}.", "Put text in quotes if it is a keyword or a symbol.")
+        return self._tokens.pop()
+
+    def _accept(self, *values: str) -> str:
+        token = self._tokens[-1]
+        return self._tokens.pop().value if token.kind in ("symbol", "keyword") and token.value in values else ""
+
+    def _expect(self, *values: str) -> str:
+        if not (value := self._accept(*values)):
+            wanted = " or ".join(f"'{choice}'" for choice in values)
+            raise self._mistake(self._tokens[-1], f"Expected {wanted}.", "Add it at the caret.")
+        return value
+
+    def _token(self, match: re.Match[str]) -> Token:
+        kind, value = match.lastgroup or "", match[0]
+        if kind == "stray":
+            problem = "This quote is never closed." if value not in "!&|" else f"Unexpected '{value}'."
+            raise mistake(self._text, match.start(), problem, "Pair the quotes, and write and, or, not in words.")
+        if kind == "text":
+            value = value[1:-1].replace(value[0] * 2, value[0])
+        elif value.casefold() in _KEYWORDS:
+            kind, value = "keyword", value.casefold()
+        elif value == "==":
+            value = "="
+        return Token(kind, value, match.start())
+
+    def _mistake(self, token: Token, problem: str, remedy: str) -> UsageError:
+        return mistake(self._text, token.at, problem, remedy)
