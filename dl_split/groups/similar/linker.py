@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from dl_split.groups.grouping import components
 from dl_split.groups.similar import rules
 from dl_split.groups.similar.comparer import Comparer, Keys, pair_keys, split_keys
-from dl_split.groups.similar.index import Neighbours, nearest
+from dl_split.groups.similar.index import nearest
+from dl_split.groups.similar.matches import Neighbours
 from dl_split.groups.similar.measures import Measures
 from dl_split.groups.similar.vectors import distinctive_vectors
 from dl_split.scan.signature import VIEWS, views
@@ -39,12 +40,12 @@ class Shortlist:
     queries: NDArray[np.int64]
     neighbours: Neighbours
 
-    def keys(self, lines: NDArray[np.int64], rank: int) -> Keys:
+    def keys(self, lines: NDArray[np.int64], rank: int | NDArray[np.int64]) -> Keys:
         found = self.neighbours
         return pair_keys(self.queries[lines], found.row[lines, rank], found.orientation[lines, rank])
 
     def is_adjacent(self, lines: NDArray[np.int64], rank: int) -> NDArray[np.bool_]:
-        """Whether these neighbours rank their queries highly too, like the frames before and after a frame."""
+        """Whether these neighbours rank their queries highly too, as consecutive frames do."""
         if rank >= ADJACENT:
             return np.zeros(len(lines), bool)
         others = self.neighbours.row[lines, rank]
@@ -132,9 +133,10 @@ class Linker:
 
     def _rivals(self, shortlist: Shortlist, lines: NDArray[np.int64]) -> Measures:
         """Measure each image against the last of its neighbours."""
+        last = np.count_nonzero(shortlist.neighbours.row[lines] >= 0, axis=1) - 1
         rivals = rules.stand_in_rivals(len(lines))
-        has_crowd = shortlist.neighbours.row[lines, -1] >= 0
-        rivals[has_crowd] = self._comparer.measures(shortlist.keys(lines[has_crowd], -1))
+        rivals[last > 0] = self._comparer.measures(shortlist.keys(lines[last > 0], last[last > 0]))
+        rivals[last < CROWD - 1] = rules.without_a_crowd(rivals[last < CROWD - 1])
         return rivals
 
     def _spare_members_of_clumps(self, is_new: NDArray[np.bool_]) -> NDArray[np.bool_]:

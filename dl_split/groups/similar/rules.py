@@ -25,7 +25,7 @@ def is_certain(pairs: Measures) -> Flags:
     same_surface = (texture >= 0.35) & (evidence >= MUCH_EVIDENCE) & (pairs["distance"] <= 0.02)
     # Tiny images and drawings have little surface to go by, so the rest must agree all the better.
     same_pixels = (texture >= 0.9) & (pairs["distance"] <= 0.0015 + 0.0001 * evidence) & ~pairs["recoloured"]
-    nothing_differs = (pairs["conflict"] <= 0.55 * texture) & (pairs["coarse_distance"] <= 0.002)
+    nothing_differs = (pairs["conflict"] <= 0.55 * texture) & (pairs["coarse_distance"] <= 0.008)
     return np.asarray((same_surface | same_pixels) & nothing_differs)
 
 
@@ -48,9 +48,15 @@ def stands_out(pairs: Measures, rivals: Measures, is_adjacent: Flags) -> Flags:
 
 
 def stand_in_rivals(count: int) -> Measures:
-    """Rivals for a folder too small to have any: alike enough that only a clear match stands out."""
+    """Rivals for a folder of two images: alike enough that only a clear match stands out."""
     rivals = unrelated(count)
     rivals["distance"], rivals["texture"] = 0.12, 0.75
+    return rivals
+
+
+def without_a_crowd(rivals: Measures) -> Measures:
+    """In a handful of images the rival may well be one more shot of the object, so it counts for less."""
+    rivals["texture"] = np.minimum(rivals["texture"], 0.85)
     return rivals
 
 
@@ -112,7 +118,7 @@ CASES = (
     Case(_same_scene, distance=0.6, texture=0.6, only_adjacent=True),
     Case(_same_scene_in_fast_motion, distance=0.8, texture=0.6, only_adjacent=True),
     Case(_same_faint_surface, distance=0.15, texture=0.65),
-    Case(_same_small_picture, distance=0.15),
+    Case(_same_small_picture, distance=0.15, texture=0.35),
     Case(_same_drawing, distance=0.15),
     Case(_same_but_for_grain, distance=0.003),
 )
