@@ -18,6 +18,7 @@ from dl_split.scan.thumbnail import Thumbnail
 
 FREQUENCIES = 12
 VIEWS = 2
+OUTLINE, TEXTURE = range(VIEWS)
 SIGNATURE_BYTES = VIEWS * FREQUENCIES**2
 
 OUTLINE_SIDE = 32
@@ -48,6 +49,8 @@ def views(signatures: NDArray[np.uint8]) -> NDArray[np.int8]:
 
 def _describe(pictures: Pictures) -> NDArray[np.int8]:
     fine, energy = _detail_and_energy(pictures)
+    # Dividing by the contrast evens it out. Dividing by its square makes an edge fainter than a surface.
+    # The constants keep rounding errors and noise from being magnified.
     texture = fine / (energy + 0.25)
     if pictures.shape[1] > OUTLINE_SIDE:
         fine, energy = _detail_and_energy(blur(pictures, 0.45, OUTLINE_SIDE))

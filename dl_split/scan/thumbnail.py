@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 GREY_SIDE = 96
+"""Enough to keep the faint texture that tells one part from the next."""
+
 COLOUR_SIDE = 8
 DECODE_SIDE = GREY_SIDE
 """A decoder may shrink an image while it reads it, as long as both sides keep this many pixels."""

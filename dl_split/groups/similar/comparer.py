@@ -6,14 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from dl_split.core.columns import Bools, Ints
 from dl_split.groups.similar.measures import SMALLEST_SIDE, Measures, measure, unrelated
 from dl_split.groups.similar.orientation import INVERSE, ORIENTATIONS, orient
 from dl_split.groups.similar.workers import in_threads, slices
 from dl_split.scan.thumbnail import Thumbnail, thumbnail_side
 
-LoadThumbnails = Callable[[NDArray[np.int64]], list[Thumbnail]]
-Keys = NDArray[np.int64]
+LoadThumbnails = Callable[[Ints], list[Thumbnail]]
+Keys = Ints
 """A pair of rows, the lower first, and the orientation that makes the second look like the first."""
+
+ROW_BITS = 29
 
 BATCH_PIXELS = 2**17
 """Enough to make NumPy's overhead small, and few enough to stay in the processor's cache."""
@@ -22,22 +25,32 @@ BATCH_PIXELS = 2**17
 def pair_keys(row: NDArray[np.integer], other: NDArray[np.integer], orientation: NDArray[np.int8]) -> Keys:
     first, second = np.minimum(row, other).astype(np.int64), np.maximum(row, other).astype(np.int64)
     return np.asarray(
-        (first << 29 | second) * ORIENTATIONS + np.where(row < other, orientation, INVERSE[orientation])
+        (first << ROW_BITS | second) * ORIENTATIONS + np.where(row < other, orientation, INVERSE[orientation])
     )
 
 
-def split_keys(keys: Keys) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+def split_keys(keys: Keys) -> tuple[Ints, Ints, Ints]:
     pairs, orientation = np.divmod(keys, ORIENTATIONS)
-    return pairs >> 29, pairs & (2**29 - 1), orientation
+    return pairs >> ROW_BITS, pairs & (2**ROW_BITS - 1), orientation
 
 
-@dataclass(slots=True)
+def is_among(keys: Keys, sorted_keys: Keys) -> Bools:
+    return np.asarray(
+        np.searchsorted(sorted_keys, keys, "left") < np.searchsorted(sorted_keys, keys, "right")
+    )
+
+
+@dataclass(frozen=True, slots=True)
 class Batch:
-    positions: NDArray[np.int64]
+    """Pairs to compare at one size."""
+
+    positions: Ints
     side: int
 
 
 class Comparer:
+    """Remembers what it has measured, since one image's rival is often another's neighbour."""
+
     def __init__(self, sizes: NDArray[np.integer], load_thumbnails: LoadThumbnails, jobs: int) -> None:
         self._sizes = sizes
         self._load_thumbnails = load_thumbnails
@@ -46,7 +59,7 @@ class Comparer:
         self._measures = unrelated(0)
 
     def measures(self, keys: Keys) -> Measures:
-        missing = np.setdiff1d(keys, self._keys)
+        missing = np.unique(keys[~is_among(keys, self._keys)])
         if len(missing):
             places = np.searchsorted(self._keys, missing)
             self._measures = np.insert(self._measures, places, self._measure(missing))
@@ -70,7 +83,7 @@ class Comparer:
             measures[batch.positions] = measured
         return measures
 
-    def _batches(self, first: NDArray[np.int64], second: NDArray[np.int64]) -> list[Batch]:
+    def _batches(self, first: Ints, second: Ints) -> list[Batch]:
         """A pair is compared at the size of its smaller thumbnail, rounded so that batches are full."""
         sides = np.minimum(thumbnail_side(self._sizes[first]), thumbnail_side(self._sizes[second]))
         sides = np.maximum(sides // 4 * 4, SMALLEST_SIDE)

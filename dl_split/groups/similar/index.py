@@ -27,7 +27,7 @@ LEAF = 256
 CELLS_JOINED = (5, 3, 1, 1)
 """How many cells a vector joins at each level. More find more neighbours, and take longer."""
 
-MOST_PIVOTS = 256
+MOST_PIVOTS = 128
 MOST_MEMBERS = 2**16
 """A column number has to fit in 16 bits."""
 

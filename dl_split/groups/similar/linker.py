@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from dl_split.core.columns import Bools, Ints
 from dl_split.groups.grouping import components
 from dl_split.groups.similar import rules
-from dl_split.groups.similar.comparer import Comparer, Keys, pair_keys, split_keys
+from dl_split.groups.similar.comparer import Comparer, Keys, is_among, pair_keys, split_keys
 from dl_split.groups.similar.index import nearest
 from dl_split.groups.similar.matches import Neighbours
 from dl_split.groups.similar.measures import Measures
 from dl_split.groups.similar.vectors import distinctive_vectors
-from dl_split.scan.signature import VIEWS, views
+from dl_split.scan.signature import OUTLINE, TEXTURE, VIEWS, views
 
 CROWD = 8
 """The neighbour of this rank is taken for a look-alike, and serves as the rival of those before it."""
@@ -24,6 +25,8 @@ ADJACENT = 3
 """Two images are adjacent if the ranks they give each other, counted from 0, add up to less than this."""
 
 FARTHEST = 0.5
+"""Unrelated images come this close by chance."""
+
 PROMISING = 0.72
 """A neighbour is compared if its signature is within this share of the distance to the crowd."""
 
@@ -37,27 +40,28 @@ MOST_PASSES = 4
 class Shortlist:
     """The neighbours of some images in one view, with `row` counting all images."""
 
-    queries: NDArray[np.int64]
+    queries: Ints
     neighbours: Neighbours
 
-    def keys(self, lines: NDArray[np.int64], rank: int | NDArray[np.int64]) -> Keys:
+    def keys(self, lines: Ints, rank: int | Ints) -> Keys:
         found = self.neighbours
         return pair_keys(self.queries[lines], found.row[lines, rank], found.orientation[lines, rank])
 
-    def is_adjacent(self, lines: NDArray[np.int64], rank: int) -> NDArray[np.bool_]:
+    def is_adjacent(self, lines: Ints, rank: int) -> Bools:
         """Whether these neighbours rank their queries highly too, as consecutive frames do."""
         if rank >= ADJACENT:
             return np.zeros(len(lines), bool)
         others = self.neighbours.row[lines, rank]
         other_lines = np.searchsorted(self.queries, others).clip(max=len(self.queries) - 1)
-        returns = (self.neighbours.row[other_lines, : ADJACENT - rank] == self.queries[lines, None]).any(
-            axis=1
-        )
+        their_nearest = self.neighbours.row[other_lines, : ADJACENT - rank]
+        returns = (their_nearest == self.queries[lines, None]).any(axis=1)
         # An old image has no shortlist to consult.
         return np.asarray(returns | ((self.queries[other_lines] != others) & (rank == 0)))
 
 
 class Linker:
+    """Holds the links made so far, and the groups that they form."""
+
     def __init__(self, signatures: NDArray[np.uint8], comparer: Comparer, jobs: int) -> None:
         self._views = views(signatures)
         self._comparer = comparer
@@ -65,10 +69,10 @@ class Linker:
         self._links: Keys = np.empty(0, np.int64)
         self._group = np.arange(len(signatures))
 
-    def link(self, is_new: NDArray[np.bool_]) -> Keys:
+    def link(self, is_new: Bools) -> Keys:
         """Return the links, sorted, that involve a new image."""
         # A flat frame has nothing to compare.
-        is_searched = np.asarray(self._views[:, 0].any(axis=(1, 2)))
+        is_searched = np.asarray(self._views[:, OUTLINE].any(axis=(1, 2)))
         is_query = is_new & is_searched
         for _ in range(MOST_PASSES):
             if not is_query.any() or np.count_nonzero(is_searched) < 2:
@@ -84,7 +88,7 @@ class Linker:
             is_query &= is_searched
         return self._links
 
-    def _shortlist(self, view: int, is_searched: NDArray[np.bool_], is_query: NDArray[np.bool_]) -> Shortlist:
+    def _shortlist(self, view: int, is_searched: Bools, is_query: Bools) -> Shortlist:
         rows = np.flatnonzero(is_searched)
         vectors = distinctive_vectors(self._views[:, view], rows, self._jobs)
         found = nearest(vectors, is_query[rows], CROWD, self._jobs)
@@ -94,7 +98,7 @@ class Linker:
     def _link_neighbours(self, shortlists: list[Shortlist]) -> None:
         """Go down the shortlists, for as long as neighbours look promising or keep being linked."""
         goes_on = [np.zeros(len(each.queries), bool) for each in shortlists]
-        goes_on[-1] = shortlists[-1].neighbours.distance[:, -1] < DENSE
+        goes_on[TEXTURE] = shortlists[TEXTURE].neighbours.distance[:, -1] < DENSE
         for rank in range(CROWD):
             for shortlist, going in zip(shortlists, goes_on, strict=True):
                 found = shortlist.neighbours
@@ -104,20 +108,13 @@ class Linker:
                 if rank >= ALWAYS_LINKED:
                     is_wanted &= self._group[shortlist.queries] != self._group[other]
                 lines = np.flatnonzero(is_wanted)
-                self._judge(
-                    shortlists, lines, shortlist.keys(lines, rank), shortlist.is_adjacent(lines, rank)
-                )
-                going &= False
-                going |= self._group[shortlist.queries] == self._group[other]
+                keys, is_adjacent = shortlist.keys(lines, rank), shortlist.is_adjacent(lines, rank)
+                self._judge(shortlists, lines, keys, is_adjacent)
+                going[:] = self._group[shortlist.queries] == self._group[other]
 
-    def _judge(
-        self,
-        shortlists: list[Shortlist],
-        lines: NDArray[np.int64],
-        keys: Keys,
-        is_adjacent: NDArray[np.bool_],
-    ) -> None:
-        is_open = ~np.isin(keys, self._links)
+    def _judge(self, shortlists: list[Shortlist], lines: Ints, keys: Keys, is_adjacent: Bools) -> None:
+        """Link the pairs that are certain, or that stand out from their rivals in every view."""
+        is_open = ~is_among(keys, self._links)
         lines, keys, is_adjacent = lines[is_open], keys[is_open], is_adjacent[is_open]
         pairs = self._comparer.measures(keys)
         is_linked = rules.is_certain(pairs)
@@ -127,11 +124,11 @@ class Linker:
             doubtful = doubtful[rules.stands_out(pairs[doubtful], rivals, is_adjacent[doubtful])]
         is_linked[doubtful] = True
         if is_linked.any():
-            self._links = np.union1d(self._links, keys[is_linked])
+            self._links = np.sort(np.append(self._links, np.unique(keys[is_linked])), kind="stable")
             first, second, _ = split_keys(keys[is_linked])
             self._group = components(len(self._group), self._group[first], self._group[second])[self._group]
 
-    def _rivals(self, shortlist: Shortlist, lines: NDArray[np.int64]) -> Measures:
+    def _rivals(self, shortlist: Shortlist, lines: Ints) -> Measures:
         """Measure each image against the last of its neighbours."""
         last = np.count_nonzero(shortlist.neighbours.row[lines] >= 0, axis=1) - 1
         rivals = rules.stand_in_rivals(len(lines))
@@ -139,7 +136,7 @@ class Linker:
         rivals[last < CROWD - 1] = rules.without_a_crowd(rivals[last < CROWD - 1])
         return rivals
 
-    def _spare_members_of_clumps(self, is_new: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _spare_members_of_clumps(self, is_new: Bools) -> Bools:
         """All but one of each set of images that are certainly the same, and enough to pass for a crowd."""
         first, second, _ = split_keys(self._links[rules.is_certain(self._comparer.measures(self._links))])
         clump = components(len(is_new), first, second)

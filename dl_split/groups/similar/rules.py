@@ -8,33 +8,31 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from dl_split.core.columns import Bools
 from dl_split.groups.similar.alignment import IDENTITY
 from dl_split.groups.similar.measures import Measures, unrelated
-
-Flags = NDArray[np.bool_]
 
 MUCH_EVIDENCE = 110
 """Different parts with one outline stay well under this, and noisy shots of one part well over."""
 
 
-def is_certain(pairs: Measures) -> Flags:
+def is_certain(pairs: Measures) -> Bools:
     """They differ by noise, light and resampling alone. This holds however many such images there are."""
     texture, evidence = pairs["texture"], pairs["evidence"]
     same_surface = (texture >= 0.35) & (evidence >= MUCH_EVIDENCE) & (pairs["distance"] <= 0.02)
     # Tiny images and drawings have little surface to go by, so the rest must agree all the better.
-    same_pixels = (texture >= 0.9) & (pairs["distance"] <= 0.0015 + 0.0001 * evidence) & ~pairs["recoloured"]
+    same_pixels = (texture >= 0.85) & (pairs["distance"] <= 0.0015 + 0.0001 * evidence) & ~pairs["recoloured"]
     nothing_differs = (pairs["conflict"] <= 0.55 * texture) & (pairs["coarse_distance"] <= 0.008)
     return np.asarray((same_surface | same_pixels) & nothing_differs)
 
 
-def is_plausible(pairs: Measures) -> Flags:
+def is_plausible(pairs: Measures) -> Bools:
     """Whether rivals are worth measuring."""
     return np.asarray(np.any([case.applies(pairs) for case in CASES], axis=0))
 
 
-def stands_out(pairs: Measures, rivals: Measures, is_adjacent: Flags) -> Flags:
+def stands_out(pairs: Measures, rivals: Measures, is_adjacent: Bools) -> Bools:
     """Whether each pair is far more alike than its rival. Adjacent images are each other's very nearest."""
     distance = pairs["distance"] / rivals["distance"]
     texture = (1 - pairs["texture"]) / np.maximum(1 - rivals["texture"], 1e-6)
@@ -60,34 +58,34 @@ def without_a_crowd(rivals: Measures) -> Measures:
     return rivals
 
 
-def _same_scene(pairs: Measures) -> Flags:
+def _same_scene(pairs: Measures) -> Bools:
     """Most of the frame agrees, as in two exposures of one object."""
     agrees = (pairs["texture"] >= 0.78) & (pairs["evidence"] >= 70) & (pairs["likeness"] >= 0.82)
     # Unrelated smooth pictures can correlate by chance, but no better at a coarse scale than at a fine one.
     return np.asarray(agrees & (pairs["coarse_distance"] <= 0.05 + 0.3 * pairs["distance"]))
 
 
-def _same_scene_in_fast_motion(pairs: Measures) -> Flags:
+def _same_scene_in_fast_motion(pairs: Measures) -> Bools:
     """The camera stayed, and much moved in front of it."""
     stayed = abs(pairs["warp"] - IDENTITY).max(axis=(1, 2)) <= 0.06
     agrees = (pairs["texture"] >= 0.7) & (pairs["evidence"] >= 70) & (pairs["likeness"] >= 0.8)
     return np.asarray(stayed & agrees & (pairs["distance"] >= 0.07) & ~pairs["recoloured"])
 
 
-def _same_faint_surface(pairs: Measures) -> Flags:
+def _same_faint_surface(pairs: Measures) -> Bools:
     """A plain part, under noise as strong as its texture."""
     return np.asarray(
         (pairs["evidence"] >= MUCH_EVIDENCE) & (pairs["conflict"] <= 0.5) & (pairs["distance"] <= 0.1)
     )
 
 
-def _same_small_picture(pairs: Measures) -> Flags:
+def _same_small_picture(pairs: Measures) -> Bools:
     """Too few pixels for much evidence, but what there is agrees."""
     agrees = (pairs["texture"] >= 0.8) & (pairs["evidence"] >= 25)
     return np.asarray(agrees & (pairs["distance"] <= 0.05) & (pairs["conflict"] <= 2.5))
 
 
-def _same_drawing(pairs: Measures) -> Flags:
+def _same_drawing(pairs: Measures) -> Bools:
     """The same shapes and colours, with no surface to speak for or against."""
     is_bare = pairs["surface"] - pairs["evidence"] < 50
     return np.asarray(
@@ -95,7 +93,7 @@ def _same_drawing(pairs: Measures) -> Flags:
     )
 
 
-def _same_but_for_grain(pairs: Measures) -> Flags:
+def _same_but_for_grain(pairs: Measures) -> Bools:
     """Compression or noise has replaced the grain of a smooth picture, and nothing else."""
     return np.asarray((pairs["distance"] <= 0.002) & (pairs["conflict"] <= 1) & ~pairs["recoloured"])
 
@@ -105,7 +103,7 @@ class Case:
     """A kind of plausible pair. It stands out if its distance, or its mismatch of texture, is under the
     given share of its rival's. The weaker the case, the smaller the share."""
 
-    applies: Callable[[Measures], Flags]
+    applies: Callable[[Measures], Bools]
     distance: float
     texture: float = -np.inf
     only_adjacent: bool = False

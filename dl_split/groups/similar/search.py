@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from dl_split.core.columns import Bools, Floats, Ints
 from dl_split.groups.similar.comparer import Comparer, Keys, LoadThumbnails, split_keys
 from dl_split.groups.similar.linker import Linker
 from dl_split.groups.similar.orientation import ORIENTATIONS
@@ -15,9 +16,9 @@ from dl_split.groups.similar.transform import describe
 class SimilarPairs:
     """Linked rows as columns, sorted, with `first < second`."""
 
-    first: NDArray[np.int64]
-    second: NDArray[np.int64]
-    strength: NDArray[np.float64]
+    first: Ints
+    second: Ints
+    strength: Floats
     """From 0 to 1: how well the two correlate once aligned."""
     transform: list[str]
     """How the second differs from the first."""
@@ -27,7 +28,7 @@ def find_similar(
     signatures: NDArray[np.uint8],
     sizes: NDArray[np.integer],
     load_thumbnails: LoadThumbnails,
-    is_new: NDArray[np.bool_],
+    is_new: Bools,
     jobs: int,
 ) -> SimilarPairs:
     """Link images that show the same picture or object, where at least one of the two is new.

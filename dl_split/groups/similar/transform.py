@@ -27,12 +27,12 @@ def describe(orientation: int, warp: list[list[float]], first_size: list[int], s
     is_mirrored = orientation.bit_count() % 2
     zoom = sqrt(abs(xx * yy - xy * yx))
     shift = hypot(shift_x, shift_y) / 2
-    resize = sqrt(other_width * other_height / (width * height)) / zoom
+    resize = sqrt(other_width * other_height / (width * height)) * zoom
     words = (
         ORIENTATION_WORDS[orientation],
         f"tilted {-tilt if is_mirrored else tilt}" if tilt else "",
         f"zoomed {zoom:.2f}" if abs(zoom - 1) >= 0.01 else "",
         f"shifted {shift:.0%}" if shift >= 0.01 else "",
-        f"resized {resize:.0%}" if abs(resize * zoom - 1) >= 0.02 and abs(resize - 1) >= 0.02 else "",
+        f"resized {resize:.0%}" if abs(resize / zoom - 1) >= 0.02 and abs(resize - 1) >= 0.02 else "",
     )
     return ", ".join(word for word in words if word) or "same"

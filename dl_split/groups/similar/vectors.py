@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from dl_split.core.columns import Ints
 from dl_split.groups.similar.orientation import ORIENTATIONS, orient_vectors
 from dl_split.groups.similar.workers import in_threads, slices
 
@@ -13,7 +14,7 @@ SAMPLE = 2048
 BATCH = 2048
 
 
-def distinctive_vectors(view: NDArray[np.int8], rows: NDArray[np.int64], jobs: int) -> NDArray[np.int8]:
+def distinctive_vectors(view: NDArray[np.int8], rows: Ints, jobs: int) -> NDArray[np.int8]:
     """Shrink the directions that many of these images share, such as the outline under a fixed camera."""
     whitening = _whitening(unit_vectors(view[rows[:: len(rows) // SAMPLE + 1]]))
 
