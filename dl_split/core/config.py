@@ -23,7 +23,10 @@ SETTING_NAMES = tuple(setting.name for setting in fields(Settings))
 _RUN_KEYS = ("images", "output", "sets", "jobs", "scheduler", "check")
 _COMMA_SEPARATED = ("columns", "object", "stratify")
 _SWITCH_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
-_ALTERNATIVES = (("ratio",), ("count", "per_class"), ("train_percent", "val_of_train")), (("pattern",), ("regex",))
+_ALTERNATIVES = (
+    (("ratio",), ("count", "per_class"), ("train_percent", "val_of_train")),
+    (("pattern",), ("regex",)),
+)
 _NEEDS = {"per_class": "count", "val_of_train": "train_percent"}
 _CLASHES = {
     ("ratio", "count"): "both set the sizes",
@@ -34,10 +37,7 @@ _CLASHES = {
     ("order_by", "folds"): "folds would train on later images than they validate on",
     ("order_by", "stratify"): "an order leaves nothing to balance",
     ("order_by", "per_class"): "one order runs through all classes",
-    **{
-        ("adopt", other): "an adopted split is not drawn"
-        for other in ("count", "from_set", "train_on", "order_by")
-    },
+    **{("adopt", other): "an adopted split is not drawn" for other in ("count", "from_set", "train_on", "order_by")},
 }
 
 T = TypeVar("T")
@@ -83,7 +83,7 @@ def load_config(named: PathLike | None) -> Config:
 def typed_settings(given: Mapping[str, Any], folder: Path, file: Path | None = None) -> dict[str, Any]:
     """Settings as flags, keyword arguments or a YAML `file` spell them, in the types of `Settings`."""
     types = {setting.name: setting.type for setting in fields(Settings)}
-    typed = {}
+    typed: dict[str, Any] = {}
     for name, value in _known_keys(given, SETTING_NAMES, str(file or "the options")).items():
         typed[name] = _convert(_respell(name, value, types[name]), types[name], name, file)
     if (source := typed.get("labels")) is not None:
@@ -109,9 +109,7 @@ def validated(settings: Settings) -> Settings:
     """Refuse, by name, the settings that make no sense together."""
     for (first, second), reason in _CLASHES.items():
         if getattr(settings, first) and getattr(settings, second):
-            raise UsageError(
-                f"{flag(first)} cannot be used with {flag(second)}: {reason}.", "Leave one of them out."
-            )
+            raise UsageError(f"{flag(first)} cannot be used with {flag(second)}: {reason}.", "Leave one of them out.")
     for setting, needed in _NEEDS.items():
         if getattr(settings, setting) and not getattr(settings, needed):
             raise UsageError(f"{flag(setting)} needs {flag(needed)}.", f"Add {flag(needed)}, or leave it out.")

@@ -90,5 +90,7 @@ def _restore(cell: str, is_path: bool) -> str:
     elif cell.lstrip("'").startswith(_FORMULA_START):
         cell = cell.removeprefix("'")
     return re.sub(
-        r"\\x(5c|[89a-f][0-9a-f])", lambda byte: bytes.fromhex(byte[1]).decode("ascii", "surrogateescape"), cell
+        r"\\x(5c|[89a-f][0-9a-f])",
+        lambda byte: bytes.fromhex(byte[1]).decode("ascii", "surrogateescape"),
+        cell,
     )

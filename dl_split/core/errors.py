@@ -19,6 +19,10 @@ class UsageError(DlSplitError):
     """An option, setting, pattern or filter is wrong."""
 
 
+class UnclearLabelsError(UsageError):
+    """The labels can be read in more than one way, and a guess could be wrong."""
+
+
 class InputError(DlSplitError):
     """A file or folder is missing, or is not what it should be."""
 

@@ -15,6 +15,7 @@ CODES: dict[str, tuple[Severity, str]] = {
     # Labels and sets
     "unlabelled": ("warning", "Images have no label."),
     "contradicting-labels": ("warning", "A name or a table gives one image labels that contradict."),
+    "labels-unclear": ("info", "The labels can be read in several ways, so `check` left them out."),
     "label-spelling": ("warning", "Labels differ only in letter case."),
     "name-families": ("info", "The file names look as if they hold classes."),
     "pattern-unmatched": ("warning", "The pattern does not match some paths."),
@@ -42,10 +43,10 @@ CODES: dict[str, tuple[Severity, str]] = {
     # The split folder
     "missing": ("error", "Images in the manifest are not on disk."),
     "changed": ("error", "Images no longer match their hash."),
-    "unlisted": ("warning", "Images on disk are not in the manifest."),
+    "unlisted": ("warning", "Images on disk are not in the manifest, or in no split."),
     "vanished": ("warning", "Images are gone since the last update."),
     "lock-broken": ("error", "Images have left a locked train or val split."),
-    "edited": ("info", "The split column was edited by hand."),
+    "edited": ("warning", "The split column was edited by hand."),
     "edit-lost": ("warning", "An edit to a column other than split is not kept."),
     "list-stale": ("error", "train.csv, val.csv or test.csv disagrees with the manifest."),
     "config-differs": ("warning", "The config differs from what the split folder recorded."),
@@ -73,3 +74,8 @@ def finding(code: str, message: str, remedy: str, paths: Iterable[str] = ()) -> 
 
 def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda found: SEVERITIES.index(found.severity)))
+
+
+def failing(strict: bool) -> tuple[Severity, ...]:
+    """The severities that fail a check."""
+    return ("error", "warning") if strict else ("error",)

@@ -79,7 +79,7 @@ class PathMatcher:
     def find_each(self, written: Sequence[PathLike]) -> list[int]:
         """The one row for each path that was typed on the command line."""
         rows = []
-        for path in map(os.fspath, written):
+        for path in (os.fspath(one) for one in written):
             found = self.find(path, Path.cwd())
             if not found:
                 raise InputError(f"No image is called {path}.", "Spell it as in the manifest or as on disk.")

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import SupportsIndex
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
+def count(number: SupportsIndex, noun: str, plural: str = "") -> str:
     """`1 image`, `1,200 images`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

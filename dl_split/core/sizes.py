@@ -86,7 +86,7 @@ def _parse_ratio(text: str) -> tuple[Fraction, ...]:
             "Give train, val and test, as in --ratio 70/20/10. A 0 leaves a split empty: --ratio 80/0/20.",
         )
     numbers = [Fraction(part) for part in parts]
-    total = sum(numbers)
+    total = sum(numbers, Fraction(0))
     # Thirds cannot be written out, so 33.3/33.3/33.3 is near enough.
     if not any(abs(total - whole) <= Fraction(whole, 1000) for whole in (1, 100)):
         raise UsageError(

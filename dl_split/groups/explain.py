@@ -1,7 +1,6 @@
 """Links spelled out for people."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,17 +8,7 @@ import numpy as np
 from dl_split.core.columns import Bools, Ints, least_in_group
 from dl_split.core.table import ImageTable
 from dl_split.groups.grouping import Links
-
-
-@dataclass(frozen=True, slots=True)
-class Link:
-    """Why two images must stay together."""
-
-    first: str
-    second: str
-    kind: Literal["object", "copy", "similar"]
-    strength: float
-    transform: str
+from dl_split.groups.link import Link
 
 
 def explain(table: ImageTable, links: Links, among: Bools, rank: Ints | None = None) -> Iterator[tuple[int, int, Link]]:

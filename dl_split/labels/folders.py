@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from dl_split.core.columns import Texts, join_values, per_value, texts
-from dl_split.core.errors import UsageError
+from dl_split.core.errors import UnclearLabelsError
 from dl_split.core.paths import folder_of
 from dl_split.core.phrases import some
 from dl_split.core.splits import split_folders
@@ -13,7 +13,10 @@ from dl_split.labels.reading import Reading
 
 _IMAGE_FOLDERS = {"images", "imgs", "image", "img", "jpegimages"}
 _NO_LABEL = re.compile(r"un(labell?ed|sorted|classified)|no[-_ ]?label", re.IGNORECASE)
-_DATE = re.compile(r"(19|20)\d\d([-_. ]?[01]\d([-_. ]?[0-3]\d([-_T ].*)?)?)?|[0-3]?\d[-_. ]?[0-3]?\d[-_. ]?(19|20)\d\d|\d\d[-_.][0-3]\d[-_.]\d\d|[12]\d[01]\d[0-3]\d")
+_DATE = re.compile(
+    r"(19|20)\d\d([-_. ]?[01]\d([-_. ]?[0-3]\d([-_T ].*)?)?)?"
+    r"|[0-3]?\d[-_. ]?[0-3]?\d[-_. ]?(19|20)\d\d|\d\d[-_.][0-3]\d[-_.]\d\d|[12]\d[01]\d[0-3]\d"
+)
 _SERIAL = re.compile(r"([^\W\d_]+)[-_# ]?\d+")
 # `class1` and `n01440764` (WordNet) are one word with a serial, but what they number is classes.
 _CLASS_SERIAL = re.compile(r"(class|label|category|grade)[-_ ]?\d+|n\d{8}", re.IGNORECASE)
@@ -35,7 +38,7 @@ def is_image_folder(name: str) -> bool:
 
 def folder_levels(paths: Texts) -> FolderLevels:
     folder = texts(map(folder_of, paths.tolist()))
-    spelled = {place: place.split("/") if place else [] for place in set(folder.tolist())}
+    spelled: dict[str, list[str]] = {place: place.split("/") if place else [] for place in set(folder.tolist())}
     splits = split_folders({name for names in spelled.values() for name in names})
     parts = {
         place: tuple(name for name in names if name not in splits and not is_image_folder(name))
@@ -95,7 +98,7 @@ def _refuse_two_readings(found: FolderLevels, top: int, level: int) -> None:
         steps[names.index(parts[level], start + 1) - start] = lower
         return "/".join(steps)
 
-    raise UsageError(
+    raise UnclearLabelsError(
         f"Two levels of folders could be the classes: {some(sorted(parents[repeated[0]]))},"
         f" or {some(sorted(parents))} inside them.",
         f'For the upper level add --pattern "{pattern("{label}", "{kind}")}",'

@@ -56,9 +56,7 @@ def checked_regex(text: str, what: str, remedy: str) -> re.Pattern[str]:
 def compile_pattern(text: str) -> Pattern:
     option = f"--pattern {text}"
     if len(text) > MAX_LENGTH or text.count("{") + text.count("*") > MAX_WILDCARDS:
-        raise UsageError(
-            f"--pattern has over {MAX_LENGTH:,} characters or {MAX_WILDCARDS} fields and stars.", _EXAMPLE
-        )
+        raise UsageError(f"--pattern has over {MAX_LENGTH:,} characters or {MAX_WILDCARDS} fields and stars.", _EXAMPLE)
     text = unicodedata.normalize("NFC", text).replace("\\", "/").removeprefix("./")
     text = re.sub(r"\.(png|jpe?g|bmp|tiff?|webp|\*)$", "", text, flags=re.IGNORECASE)
     names: list[str] = []

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dl_split.core.columns import Texts, blank, join_values, per_value
-from dl_split.core.errors import InputError, UsageError
+from dl_split.core.errors import InputError, UnclearLabelsError
 from dl_split.core.paths import stem
 from dl_split.core.phrases import count, some
 from dl_split.core.settings import Settings
@@ -18,7 +18,19 @@ from dl_split.labels.reading import VERDICT_FOLDERS, Reading
 from dl_split.labels.tables import read_table
 from dl_split.labels.words import BAD, VerdictWords
 
-_TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".dat", ".lst", ".xlsx", ".xls")
+_TABLE_EXTENSIONS = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".dat",
+    ".lst",
+    ".xlsx",
+    ".xls",
+)
 _SOURCES_HINT = "Use --labels annotations, names, folders, masks or none, or name a table file."
 
 
@@ -109,7 +121,7 @@ def _from_paths(paths: Texts, settings: Settings, words: VerdictWords) -> Readin
         return Reading("none", "none found", blank(len(paths)), findings=tuple(name_families(paths)))
     marked = set(reading.label.tolist())
     if marked == {BAD, ""} and not settings.default_label:
-        raise UsageError(
+        raise UnclearLabelsError(
             f"{count(np.count_nonzero(reading.label == BAD), 'image')} of {len(paths):,} marked bad, and none good.",
             "If the others are good, add --default-label good. If they are unlabelled, add --labels names.",
         )

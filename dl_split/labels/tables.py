@@ -57,7 +57,8 @@ def read_table(file: Path, root: Path, paths: Texts, names: Sequence[str]) -> Re
 def match_rows(table: ImageRows, matcher: PathMatcher, file: Path) -> tuple[dict[int, list[int]], list[Finding]]:
     """The table's rows for each image, and findings on the rows that match no image or several."""
     rows_of_image = defaultdict(list)
-    unmatched, ambiguous = [], []
+    unmatched: list[str] = []
+    ambiguous: list[str] = []
     for row, written in enumerate(table.paths):
         images = matcher.find(written, file.parent)
         if len(images) == 1:

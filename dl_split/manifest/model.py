@@ -1,6 +1,6 @@
 """The manifest: the image table, and what is needed to keep its assignments."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -94,7 +94,21 @@ class Manifest:
     @classmethod
     def unplaced(cls, record: Record, table: ImageTable) -> "Manifest":
         length = len(table)
-        return cls(record, table, np.full(length, NOWHERE), blank(length), blank(length), blank(length), SimilarLinks.none())
+        return cls(
+            record,
+            table,
+            np.full(length, NOWHERE),
+            blank(length),
+            blank(length),
+            blank(length),
+            SimilarLinks.none(),
+        )
+
+    def cleared(self) -> "Manifest":
+        """The same images, links and corrected labels, with nothing placed."""
+        length = len(self.table)
+        table = replace(self.table, group=blank(length), fold=np.zeros(length, np.int64))
+        return replace(self, table=table, home=np.full(length, NOWHERE), placed=blank(length))
 
     @property
     def cut(self) -> Bools:

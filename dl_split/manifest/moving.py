@@ -63,4 +63,7 @@ def with_corrections(manifest: Manifest) -> Manifest:
         return manifest
     label = np.where(rows, per_value(manifest.corrected, lambda cell: cell.removeprefix(_CORRECTION)), table.label)
     verdict = verdicts_of(label, settings, words_of(settings))
-    return replace(manifest, table=replace(table, label=label, verdict=verdict, instances=np.where(rows, "", table.instances)))
+    return replace(
+        manifest,
+        table=replace(table, label=label, verdict=verdict, instances=np.where(rows, "", table.instances)),
+    )

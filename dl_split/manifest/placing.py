@@ -78,7 +78,14 @@ class Placer:
             )
         placed = least_in_group(table.fold - 1, group, has_fold, NOWHERE)
         allowed = np.broadcast_to(np.arange(settings.folds + 1) < settings.folds, (len(table), settings.folds + 1))
-        draw = Draw(self._strata(manifest), equal_target(trained, settings.folds), self.keys, placed, allowed, settings.seed)
+        draw = Draw(
+            self._strata(manifest),
+            equal_target(trained, settings.folds),
+            self.keys,
+            placed,
+            allowed,
+            settings.seed,
+        )
         return replace(manifest, table=replace(table, fold=np.where(trained, draw.run(group) + 1, 0)))
 
     def _draw_waiting(self, manifest: Manifest, bins: tuple[int, ...]) -> Manifest:
@@ -133,7 +140,10 @@ class Placer:
         if len(np.unique(self.links.units()[rows])) > 1:
             bond, remedy = "look alike", "If they are different objects, add --similar off."
         elif len(np.unique(self.links.copy[rows])) > 1:
-            bond, remedy = "share an object id", "If the id is wrong, name another with --object or --pattern."
+            bond, remedy = (
+                "share an object id",
+                "If the id is wrong, name another with --object or --pattern.",
+            )
         else:
             bond, remedy = "are byte copies", "Add other images."
         raise ImpossibleRequestError(
@@ -145,6 +155,9 @@ class Placer:
 
 def _between_train_and_val(sizes: Ratio | Counts) -> Ratio | Counts:
     if isinstance(sizes, Counts):
-        return Counts((None, sizes.numbers[VAL], 0) if sizes.numbers[VAL] is not None else (sizes.numbers[TRAIN], None, 0), sizes.per_class)
+        return Counts(
+            (None, sizes.numbers[VAL], 0) if sizes.numbers[VAL] is not None else (sizes.numbers[TRAIN], None, 0),
+            sizes.per_class,
+        )
     train, val, _ = sizes.shares
     return Ratio((train / (train + val), val / (train + val), Fraction(0))) if train + val else sizes

@@ -11,13 +11,13 @@ from dl_split.core.columns import Ints, Texts, blank, ints, per_value, texts
 from dl_split.core.delimited import parse_rows, restore
 from dl_split.core.errors import InputError, suggest
 from dl_split.core.phrases import some
-from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TEST, split_named
+from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, SPLITS, TEST, split_named
 from dl_split.core.table import ImageTable
 from dl_split.core.text_files import decode
 from dl_split.groups.links import SimilarLinks
 from dl_split.manifest.model import NOTES, Lock, Manifest, Placed
 from dl_split.manifest.record import Record
-from dl_split.manifest.store import LINKS, LOCK, MANIFEST, Snapshot
+from dl_split.manifest.store import LINKS, LOCK, MANIFEST, Snapshot, read_current
 from dl_split.manifest.writing import COMPANION_COLUMNS, PUBLIC_COLUMNS, STATE_COLUMNS, digest
 
 _RESTORE = "Restore it from version control, and edit only the split column."
@@ -49,11 +49,13 @@ def parse_manifest(snapshot: Snapshot, record: Record) -> Manifest:
         record,
         table,
         _splits(columns["home"], path, file, may_be_empty=True),
-        *(columns[name] for name in ("placed", "reason", "corrected")),
+        columns["placed"],
+        columns["reason"],
+        columns["corrected"],
         similar=parse_links(snapshot.files[LINKS], snapshot.folder / LINKS, path),
         lock=_parse_lock(snapshot.files[LOCK], snapshot.folder / LOCK),
         touched=touched,
-    )  # type: ignore[misc]
+    )
 
 
 def read_columns(
@@ -94,6 +96,16 @@ def parse_links(data: bytes, file: Path, paths: Texts) -> SimilarLinks:
     except ValueError as error:
         raise InputError(f"{file} has a strength that is no number: {error}.", _RESTORE) from None
     return SimilarLinks(first, second, strength, texts(cells["transform"])).take((first >= 0) & (second >= 0))
+
+
+def read_lists(folder: Path) -> dict[int, set[str]]:
+    """The paths in `train.csv`, `val.csv` and `test.csv`, for those that exist."""
+    files = {split: read_current(folder, f"{name}.csv") for split, name in enumerate(SPLITS)}
+    return {
+        split: set(read_columns(data, folder / f"{SPLITS[split]}.csv", ("path",), ("label",))["path"])
+        for split, data in files.items()
+        if data
+    }
 
 
 def _parse_lock(data: bytes, file: Path) -> Lock | None:

@@ -94,7 +94,9 @@ def record_bytes(record: Record, folder: Path) -> bytes:
             for name, value in msgspec.to_builtins(settings).items()
             if value or name == "seed"
         },
-        "decided": {name: value for name, value in msgspec.to_builtins(record.decisions).items() if value not in (None, ())},
+        "decided": {
+            name: value for name, value in msgspec.to_builtins(record.decisions).items() if value not in (None, ())
+        },
         "sets-file": record.sets.file and relative(record.sets.file, folder),
         "sets": plain_definitions(record.sets.definitions),
         "digest": record.digest,

@@ -26,7 +26,9 @@ def with_columns_of(manifest: Manifest, found: ImageTable) -> Manifest:
     def restored(theirs: Texts, ours: Texts) -> Texts:
         return np.where(found_row >= 0, theirs[found_row], ours)
 
-    fields = {name: restored(column, table.fields.get(name, blank(len(table)))) for name, column in found.fields.items()}
+    fields = {
+        name: restored(column, table.fields.get(name, blank(len(table)))) for name, column in found.fields.items()
+    }
     columns = {name: restored(getattr(found, name), getattr(table, name)) for name in _READ_COLUMNS}
     return with_corrections(replace(manifest, table=replace(table, fields=fields, **columns), touched=False))  # type: ignore[arg-type]
 
@@ -41,8 +43,12 @@ def lost_edits(edited: ImageTable, recomputed: ImageTable) -> list[Finding]:
         rows = [row for row in np.flatnonzero(theirs != ours).tolist() if not _is_respelling(theirs[row], ours[row])]
         if rows:
             paths = edited.path[rows].tolist()
-            message = f"The column '{name}' is recomputed, so what manifest.csv says for {count(len(rows), 'image')} is not kept"
-            remedy = "Correct labels with `dl-split label`." if name in ("label", "verdict") else "Edit only the split column."
+            message = f"'{name}' is recomputed, so what manifest.csv says for {count(len(rows), 'image')} is lost"
+            remedy = (
+                "Correct labels with `dl-split label`."
+                if name in ("label", "verdict")
+                else "Edit only the split column."
+            )
             findings.append(finding("edit-lost", f"{message}: {some(paths)}.", remedy, paths))
     return findings
 

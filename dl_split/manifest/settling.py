@@ -58,7 +58,9 @@ def lock_of(manifest: Manifest) -> Lock:
     """Everything that is in train or val now, and every content that the lock held before."""
     table = manifest.table
     rows = np.isin(table.split, (TRAIN, VAL)) | (manifest.missing & np.isin(manifest.home, (TRAIN, VAL)))
-    entries = set(zip(table.path[rows].tolist(), table.sha256[rows].tolist(), manifest.home[rows].tolist(), strict=True))
+    entries = set(
+        zip(table.path[rows].tolist(), table.sha256[rows].tolist(), manifest.home[rows].tolist(), strict=True)
+    )
     if old := manifest.lock:
         present = {entry[1:] for entry in entries}
         before = zip(old.path.tolist(), old.sha256.tolist(), old.split.tolist(), strict=True)

@@ -6,20 +6,19 @@ new state holds: readers prefer the files in it, and the next writer finishes mo
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from dl_split.core.errors import InputError
 from dl_split.core.phrases import some
+from dl_split.core.writing import sole_writer, write_durably
 
 MANIFEST, RECORD, LINKS, LOCK = "manifest.csv", "split.yaml", "links.csv", "locked.csv"
 STATE_FILES = (MANIFEST, RECORD, LINKS, LOCK)
 DERIVED_FILES = ("train.csv", "val.csv", "test.csv", "coverage.json", "report.html")
 
-_DRAFT, _DECIDED, _MUTEX = ".dl-split-draft", ".dl-split-decided", ".dl-split.lock"
-_LOCK_TIMEOUT = 60
+_DRAFT, _DECIDED = ".dl-split-draft", ".dl-split-decided"
 
 Stamps = dict[str, tuple[int, int, int]]
 
@@ -34,7 +33,12 @@ class Snapshot:
 
 
 def is_split_folder(folder: Path) -> bool:
-    return _current(folder, RECORD).is_file()
+    return (folder / _DECIDED / RECORD).is_file() or (folder / RECORD).is_file()
+
+
+def is_settled(folder: Path) -> bool:
+    """Whether the last writer got to move all its files into place."""
+    return not (folder / _DECIDED).exists()
 
 
 def stamps_of(folder: Path, names: tuple[str, ...] = STATE_FILES) -> Stamps:
@@ -86,9 +90,9 @@ def commit(before: Snapshot, files: Mapping[str, bytes]) -> None:
     """Replace these files, all or none. Empty content removes a file."""
     folder = before.folder
     changed = {name: data for name, data in files.items() if read_current(folder, name) != data}
-    if not changed and not (folder / _DECIDED).exists():
+    if not changed and is_settled(folder):
         return
-    with _as_only_writer(folder):
+    with sole_writer(folder):
         _finish(folder)
         changed = {name: data for name, data in files.items() if read_current(folder, name) != data}
         if changed and stamps_of(folder) != before.stamps:
@@ -105,25 +109,6 @@ def commit(before: Snapshot, files: Mapping[str, bytes]) -> None:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
             _finish(folder)
-
-
-def write_durably(file: Path, data: bytes) -> None:
-    with file.open("wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
-
-
-@contextmanager
-def _as_only_writer(folder: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / _MUTEX, timeout=_LOCK_TIMEOUT):
-            yield
-    except Timeout:
-        raise InputError(f"Another run is still writing {folder}.", "Let it finish, then try again.") from None
 
 
 def _refuse_held_open(file: Path) -> None:
@@ -145,8 +130,3 @@ def _finish(folder: Path) -> None:
             (folder / file.name).unlink(missing_ok=True)
             file.unlink()
     decided.rmdir()
-
-
-def _current(folder: Path, name: str) -> Path:
-    decided = folder / _DECIDED / name
-    return decided if decided.exists() else folder / name

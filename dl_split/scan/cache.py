@@ -63,9 +63,7 @@ class Cache:
         query = "SELECT path, stamp, picture FROM files WHERE root = ?"
         return self._database.execute(query, [os.fsencode(root)])
 
-    def store(
-        self, root: Path, files: Sequence[tuple[str, int, str]], pictures: Sequence[CachedPicture]
-    ) -> list[int]:
+    def store(self, root: Path, files: Sequence[tuple[str, int, str]], pictures: Sequence[CachedPicture]) -> list[int]:
         """Record pictures, and files as (path, stamp, hash). Returns each file's picture id."""
         with self._database as database:
             database.executemany(

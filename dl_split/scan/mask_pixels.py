@@ -27,8 +27,8 @@ def mask_values(image: Image.Image) -> tuple[int, ...]:
     values = np.unique(np.concatenate([pixels[:, 0], pixels[:, 1:][changes]]))
     if image.format == "JPEG":
         # Compression blurs a mask, but leaves it black and white.
-        is_mask = np.mean((pixels <= _JPEG_RINGING) | (pixels >= 255 - _JPEG_RINGING)) >= _FLAT_SHARE
-        is_mask &= values[0] == 0 or len(values) == 1
+        extreme = float(np.mean((pixels <= _JPEG_RINGING) | (pixels >= 255 - _JPEG_RINGING)))
+        is_mask = extreme >= _FLAT_SHARE and (values[0] == 0 or len(values) == 1)
     else:
         is_mask = len(values) <= _FEW_VALUES or (len(values) <= _MOST_VALUES and 1 - changes.mean() >= _FLAT_SHARE)
     return tuple(np.nan_to_num(values).astype(np.int64).tolist()) if is_mask else ()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dl_split.scan.decode import Picture
 
 
-def measure(pictures: Sequence[Picture]) -> dict[str, NDArray[np.float32]]:
+def measure(pictures: Sequence[Picture]) -> dict[str, NDArray[np.floating]]:
     """A column for each name in `measured.PROPERTIES`."""
     span = np.array([picture.white - picture.black for picture in pictures], np.float32) / 255
     black = np.array([picture.black for picture in pictures], np.float32)

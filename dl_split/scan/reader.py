@@ -62,7 +62,5 @@ def _for_the_cache(by_hash: dict[str, Picture]) -> list[CachedPicture]:
             signature.tobytes(),
             picture.thumbnail.to_bytes(),
         )
-        for (sha256, picture), record, signature in zip(
-            by_hash.items(), measured, signatures(thumbnails), strict=True
-        )
+        for (sha256, picture), record, signature in zip(by_hash.items(), measured, signatures(thumbnails), strict=True)
     ]

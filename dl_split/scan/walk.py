@@ -18,7 +18,14 @@ EXPORT_MARKER = ".dl-split-export"
 
 HIDDEN, OWN, UNLISTABLE = "hidden or system", "dl-split's own", "folders that cannot be listed"
 
-_SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
+_SYSTEM_NAMES = {
+    "thumbs.db",
+    "desktop.ini",
+    "__macosx",
+    "@eadir",
+    "$recycle.bin",
+    "system volume information",
+}
 _OWN_NAMES = {"dl-split.yaml", "sets.yaml"}
 _COMMON_IMAGES = {"jpg", "jpeg", "png", "bmp", "tif", "tiff", "webp", "gif", "heic", "heif", "hif"}
 _COMMON_OTHERS = {"", "txt", "xml", "json", "csv", "tsv", "yaml", "yml", "md"}

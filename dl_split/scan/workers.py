@@ -52,7 +52,7 @@ class DaskWorkers:
             raise UsageError("--scheduler needs Dask.", "Install the extra: dl-split[dask].") from None
         self.crash: type[BaseException] = KilledWorker
         try:
-            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = Client(address, timeout=10, set_as_default=False)
             self._client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError) as error:
             raise UsageError(

@@ -35,7 +35,10 @@ class Strata:
     def of(cls, table: ImageTable, fields: Sequence[Texts] = ()) -> Self:
         everyone = np.arange(len(table))
         rows, classes, instances, names = table.label_entries()
-        parts = [(everyone, everyone * 0, None, 1), (rows, classes, None, len(names))]
+        parts: list[tuple[Ints, Ints, Ints | None, int]] = [
+            (everyone, everyone * 0, None, 1),
+            (rows, classes, None, len(names)),
+        ]
         if (instances > 1).any():
             parts.append((rows, classes, instances, len(names)))
         for column in fields:
@@ -100,14 +103,15 @@ class Draw:
         # A bin of size 0 stays empty, unless a group has nowhere else to go.
         allowed &= asked[:, SIZE] | ~(allowed & asked[:, SIZE]).any(axis=1, keepdims=True)
 
-        targets = reachable(wished, held, allowed.any(axis=0), target.slack)
+        is_open = np.asarray(allowed.any(axis=0))
+        targets = reachable(wished, held, is_open, target.slack)
         targets[:, SIZE] = whole_numbers(targets[:, SIZE])
         importance = np.ones(strata.count)
         secondary = slice(1 + strata.classes, None)
         importance[secondary] = _SECONDARY * np.minimum(1, wished.sum(axis=0)[secondary] / _SMALL_STRATUM)
         keys = least_in_group(self.keys.astype(np.int64), group, number >= 0, 0)[groups].astype(np.uint64)
         amounts = Amounts.summed(number[rows[free]], stratum[free], amount[free], len(groups))
-        urgency = self._urgency(asked & allowed.any(axis=0)[:, None])
+        urgency = self._urgency(asked & is_open[:, None])
         return Problem(amounts, keys, allowed, held, targets, urgency, importance)
 
     def _urgency(self, asked: Bools) -> Floats:

@@ -70,7 +70,7 @@ class Problem:
 
 def scrambled(keys: Keys, salt: int) -> Keys:
     """SplitMix64. Library shuffles change between versions; this never will."""
-    mixed = keys + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    mixed: Keys = keys + np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
     mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return mixed ^ mixed >> np.uint64(31)

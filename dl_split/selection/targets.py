@@ -47,7 +47,8 @@ class Target:
         sizes = self.sizes[0]
         if isinstance(sizes, Ratio):
             return np.array([*map(float, sizes.shares), 0])
-        return 1.0 * (np.arange(EXCLUDED + 1) == (*sizes.numbers, None).index(None))
+        rest = (*sizes.numbers, None).index(None)
+        return np.array([float(split == rest) for split in range(EXCLUDED + 1)])
 
     def without(self, rows: Bools) -> "Target":
         return Target(np.where(rows, -1, self.pool), self.sizes)

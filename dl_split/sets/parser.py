@@ -27,6 +27,7 @@ class Token(NamedTuple):
     """`word`, `text` (which was quoted), `symbol`, `keyword` or `end`."""
     value: str
     at: int
+    end: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,7 @@ class _Parser:
         return tree
 
     def _junction(self, operator: str, depth: int) -> Filter:
-        operands = []
+        operands: list[Filter] = []
         while not operands or self._accept(operator):
             operands.append(self._junction("and", depth) if operator == "or" else self._condition(depth))
         return operands[0] if len(operands) == 1 else Junction(operator, tuple(operands))
@@ -149,7 +150,7 @@ class _Parser:
             kind, value = "keyword", value.casefold()
         elif value == "==":
             value = "="
-        return Token(kind, value, match.start())
+        return Token(kind, value, *match.span())
 
     def _mistake(self, token: Token, problem: str, remedy: str) -> UsageError:
         return mistake(self._text, token.at, problem, remedy)

@@ -1,7 +1,7 @@
 """Which images a filter or a named set selects."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from collections.abc import Sequence
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from dl_split.core.paths import PathMatcher
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import SPLIT_NAMES
 from dl_split.sets.comparisons import composed, predicate
-from dl_split.sets.definitions import SetDefinition, Sets
-from dl_split.sets.parser import MAX_NESTING, Comparison, Filter, Flag, Junction, Not, Token, mistake, parse
+from dl_split.sets.definitions import Sets
+from dl_split.sets.parser import Comparison, Filter, Flag, Junction, Not, Token, mistake, parse
+from dl_split.sets.references import asks_for_no_set, refuse_cycles, spelled_set
 from dl_split.sets.values import AFTER_THE_DRAW, FLAGS, SEVERAL_IN_A_CELL, Values
 
 _CLOSED_VALUES = {"split": (*SPLIT_NAMES, ""), "verdict": ("good", "bad", "")}
@@ -55,8 +56,7 @@ class Selector:
             except UsageError as error:
                 findings.append(finding("set-unusable", error.cause.partition("\n")[0], error.remedy))
                 continue
-            cell = join_values([name])
-            column[rows] = per_value(column[rows], lambda old, cell=cell: f"{old}|{cell}" if old else cell)  # type: ignore[misc]
+            column[rows] = per_value(column[rows], partial(_with_value, name))
             if paths := self._unfound.get(name):
                 message = f"In the set '{name}', {count(len(paths), 'path')} matched no one image: {some(paths)}."
                 findings.append(finding("set-unusable", message, "Remove them with `dl-split sets remove`.", paths))
@@ -84,7 +84,7 @@ class Selector:
         holds = predicate(comparison)
         if name == "sets":
             names = [set_name for set_name in self.sets.definitions if holds(composed(set_name))]
-            in_none = ~self.union(list(self.sets.definitions)) if _asks_for_no_set(comparison) else False
+            in_none = ~self.union(list(self.sets.definitions)) if asks_for_no_set(comparison) else False
             return self.union(names) | in_none
         column = self.values.column(name)
         if name in SEVERAL_IN_A_CELL:
@@ -130,55 +130,5 @@ class Selector:
         return PathMatcher(self.values.table.root, self.values.table.path.tolist())
 
 
-def spelled_set(name: str, definitions: dict[str, SetDefinition]) -> str:
-    for known in (name, *definitions):
-        if known in definitions and composed(known) == composed(name):
-            return known
-    remedy = suggest(name, definitions) if definitions else "Define it with `dl-split sets add`."
-    raise UsageError(f"There is no set '{name}'.", remedy)
-
-
-def set_comparisons(node: Filter) -> Iterator[Comparison]:
-    """The comparisons of a filter that are about `sets`."""
-    match node:
-        case Not(operand):
-            yield from set_comparisons(operand)
-        case Junction(_, operands):
-            for operand in operands:
-                yield from set_comparisons(operand)
-        case Comparison(name) if name.value.casefold() == "sets":
-            yield node
-
-
-def _asks_for_no_set(comparison: Comparison) -> bool:
-    return comparison.operator == "=" and any(not token.value for token in comparison.values)
-
-
-def sets_used_by(definition: SetDefinition, names: Sequence[str]) -> list[str]:
-    used = []
-    for comparison in set_comparisons(parse(definition.where)) if definition.where else ():
-        holds = predicate(comparison)
-        used += [name for name in names if holds(composed(name)) or _asks_for_no_set(comparison)]
-    return used
-
-
-def refuse_cycles(definitions: dict[str, SetDefinition]) -> None:
-    """Refuse sets that contain themselves, or that refer to one another too deeply to evaluate."""
-    from graphlib import CycleError, TopologicalSorter
-
-    names = list(definitions)
-    uses = {}
-    for name, definition in definitions.items():
-        try:
-            uses[name] = sets_used_by(definition, names)
-        except UsageError as error:
-            raise UsageError(f"In the set '{name}': {error.cause}", error.remedy) from None
-    depth: dict[str, int] = {}
-    try:
-        for name in TopologicalSorter(uses).static_order():
-            depth[name] = 1 + max((depth[used] for used in uses[name]), default=0)
-    except CycleError as error:
-        cycle = " -> ".join(f"'{name}'" for name in reversed(error.args[1]))
-        raise UsageError(f"Sets refer to each other in a cycle: {cycle}.", "Remove one of the references.") from None
-    if max(depth.values(), default=0) > MAX_NESTING:
-        raise UsageError(f"Sets refer to sets more than {MAX_NESTING} deep.", "Refer to the inner sets directly.")
+def _with_value(value: str, cell: str) -> str:
+    return join_values([*split_values(cell), value])

@@ -45,6 +45,10 @@ class Values:
         self.table = table
         self._measure = measure
 
+    def of(self, table: ImageTable) -> "Values":
+        """The values of a later state of the same images."""
+        return Values(table, lambda: self._measured)
+
     @property
     def names(self) -> tuple[str, ...]:
         return (*self.table.fields, *VALUES)

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint docs sample-data bench clean
+
+demo: $(INSTALLED)
+	$(BIN)/dl-split split sample_data -o splits
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -n auto
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: $(INSTALLED)
+	$(BIN)/python scripts/generate_docs.py
+
+sample-data: $(INSTALLED)
+	$(BIN)/python scripts/draw_sample_data.py sample_data
+
+clean:
+	rm -rf .venv .venv-* .bench splits dist
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev,dask,heic]"
+	touch $@

@@ -1,0 +1,116 @@
+"""The steps of a `split` or `update`, from the listed files to the written split folder."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dl_split.api.adopting import adopt, adopted_sizes, ignored_split_findings
+from dl_split.api.changes import change_findings, count_changes, refuse_mostly_gone
+from dl_split.api.opening import Opened, apply_edits, restore_deleted_rows
+from dl_split.api.request import Request
+from dl_split.api.results import SplitResult
+from dl_split.api.run import Run
+from dl_split.api.saving import save
+from dl_split.api.subjects import grouping_of
+from dl_split.api.survey import Survey, survey
+from dl_split.core.columns import Ints
+from dl_split.core.findings import Finding
+from dl_split.groups.links import without_distinct
+from dl_split.groups.search import search_links
+from dl_split.manifest.finishing import Finished, finish, placer_for, with_group_names
+from dl_split.manifest.matching import Carried, carry_over
+from dl_split.manifest.mending import mend
+from dl_split.manifest.model import Manifest
+from dl_split.manifest.moving import with_corrections
+from dl_split.manifest.record import Record
+from dl_split.manifest.restrictions import refuse_idle
+from dl_split.scan.cache import Cache
+from dl_split.scan.scanner import NO_PICTURE, Scanner
+from dl_split.scan.walk import Listing
+from dl_split.sets.selector import Selector
+
+
+@dataclass(frozen=True, slots=True)
+class Built:
+    result: SplitResult
+    record: Record
+    if_unchanged: SplitResult | None
+    """What the next update will return if nothing changes, where that is certain."""
+
+
+def build(run: Run, request: Request, listing: Listing, cache: Cache) -> Built:
+    record, scanner = request.record, run.scanner(cache, request.record.settings)
+    found = survey(listing, record.folders, record.settings, scanner, record.decisions if request.old else None)
+    settings = replace(record.settings, labels=found.reading.source)
+    record = replace(record, settings=settings, decisions=found.decisions, sets=found.sets(record.sets))
+
+    old, news = _old_manifest(run, request, cache, found, record)
+    carried = carry_over(old, found.table, keep_missing=not request.draws)
+    if request.old and not request.actions.allow_missing:
+        refuse_mostly_gone(old, carried)
+    picture = np.append(found.picture, NO_PICTURE)[carried.found_row]
+    manifest = with_corrections(replace(carried.manifest, record=record))
+    manifest = _with_links(manifest, carried, picture, request, scanner)
+    if old.touched and not request.draws:
+        manifest, restored = restore_deleted_rows(manifest, request.snapshot.folder)
+        news += restored
+
+    run.progress("Drawing", 0, 0)
+    finished, placing_findings = _place(manifest, found, request)
+    news += (*placing_findings, *change_findings(old, carried, finished.manifest, request))
+    run.progress("Writing", 0, 0)
+    saved = save(run, request.snapshot, finished, picture, scanner, found.findings, request.actions.dry_run)
+
+    grouping = grouping_of(finished.links, finished.group, ~finished.manifest.missing)
+    steady = SplitResult(request.snapshot.folder, replace(found.read, decoded=0), grouping, saved.tally, saved.findings)
+    changes = {} if request.draws else count_changes(old, carried, finished.manifest)
+    result = replace(steady, read=found.read, findings=(*news, *saved.findings), drawn=request.draws, changes=changes)
+    # A file may be unreadable for reasons that its stamp does not show, such as a share that stalled.
+    return Built(result, finished.manifest.record, steady if found.picture.all() else None)
+
+
+def _old_manifest(
+    run: Run, request: Request, cache: Cache, found: Survey, record: Record
+) -> tuple[Manifest, tuple[Finding, ...]]:
+    if request.old is None:
+        return Manifest.unplaced(record, found.table.take(np.zeros(0, np.int64))), ()
+    # The images are wherever this run found them, which need not be where they were recorded.
+    opened = Opened.read(run, cache, request.snapshot, replace(request.old, root=record.root, images=record.images))
+    edited, findings = apply_edits(opened)
+    return replace(edited, touched=opened.was_touched), (*opened.findings, *findings)
+
+
+def _with_links(manifest: Manifest, carried: Carried, picture: Ints, request: Request, scanner: Scanner) -> Manifest:
+    """Keep the recorded `similar` links, and search for those of new and changed images."""
+    settings, links = manifest.record.settings, manifest.similar
+    if settings.similar == "off":
+        return replace(manifest, similar=links.take(np.zeros(len(links), bool)))
+    is_new = carried.unsearched
+    if request.actions.relink or (request.old and request.old.settings.similar == "off"):
+        # Links to an image that cannot be looked at cannot be judged again.
+        links = links.take((picture[links.first] == NO_PICTURE) | (picture[links.second] == NO_PICTURE))
+        is_new = np.ones_like(is_new)
+    links = (links + search_links(manifest.table, picture, is_new, scanner)).renumbered(np.arange(len(picture)))
+    return replace(manifest, similar=without_distinct(links, manifest.table, settings.distinct))
+
+
+def _place(manifest: Manifest, found: Survey, request: Request) -> tuple[Finished, tuple[Finding, ...]]:
+    settings, links = manifest.record.settings, manifest.links()
+    findings: tuple[Finding, ...] = ()
+    if request.draws:
+        manifest = manifest.cleared()
+    if settings.where or settings.hold_out or settings.from_set or request.draws:  # A filter may name groups.
+        manifest = with_group_names(manifest, links.groups(manifest.cut))
+    placer = placer_for(manifest, links)
+    if request.draws:
+        refuse_idle(placer.restrictions, Selector(placer.values, manifest.record.sets), settings)
+    if request.draws and settings.adopt:
+        manifest, findings = adopt(manifest, placer, found, request.actions.named_splits)
+        return adopted_sizes(finish(manifest, placer)), findings
+    if request.draws:
+        manifest, findings = placer.draw_all(manifest), ignored_split_findings(found)
+    else:
+        manifest = placer.place_new(mend(manifest, links))
+    if request.actions.redraw_val:
+        manifest = placer.draw_val(manifest)
+    return finish(manifest, placer), findings

@@ -1,0 +1,186 @@
+"""From a listing to the image table: scan, set the masks aside, and read labels and object ids."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from dl_split.api.results import Understanding
+from dl_split.core.columns import Ints, Texts, blank, join_values, texts
+from dl_split.core.errors import InputError
+from dl_split.core.findings import Finding, finding
+from dl_split.core.paths import relative
+from dl_split.core.phrases import count, some
+from dl_split.core.settings import Settings
+from dl_split.core.table import ImageTable
+from dl_split.groups.objects import combined_ids, guess_depth, guessed_ids, roboflow_sources
+from dl_split.labels.reading import Reading
+from dl_split.labels.sources import Evidence, read_labels
+from dl_split.labels.verdicts import renamed, verdicts_of, words_of
+from dl_split.manifest.record import Decisions
+from dl_split.manifest.settling import unreadable_notes
+from dl_split.manifest.writing import STATE_COLUMNS
+from dl_split.scan.masks import mask_candidates, pair_masks
+from dl_split.scan.scanner import Scanner
+from dl_split.scan.walk import UNLISTABLE, Listing
+from dl_split.sets.definitions import Sets
+from dl_split.sets.folder_sets import folder_sets
+from dl_split.sets.values import VALUES, Values
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """The images as they are on disk now. An unreadable one has no hash, and its note says why."""
+
+    listing: Listing
+    table: ImageTable
+    picture: Ints
+    """Each image's id in the cache."""
+    reading: Reading
+    decisions: Decisions
+    read: Understanding
+    findings: tuple[Finding, ...]
+
+    def sets(self, defined: Sets) -> Sets:
+        return defined if defined.file else folder_sets(self.table.path, self.reading.class_folders)
+
+
+def survey(
+    listing: Listing,
+    folders: Sequence[Path],
+    settings: Settings,
+    scanner: Scanner,
+    decided: Decisions | None = None,
+) -> Survey:
+    """Look at the listed images. `decided` is what an earlier run worked out, in an update."""
+    if not listing.images:
+        seen = some(list(listing.others) + [path for paths in listing.skipped.values() for path in paths])
+        raise InputError(
+            f"There are no images in {some(list(map(str, folders)))}{f', only {seen}' if seen else ''}.",
+            "Name the folder that holds the pictures. If it is a share, check that it is mounted.",
+        )
+    all_paths = texts(listing.images)
+    candidates = mask_candidates(all_paths.tolist())
+    scanned = scanner.scan(listing, candidates.rows())
+    owners = pair_masks(candidates, scanned.measured, scanned.mask_values)
+    rows = np.delete(np.arange(len(all_paths)), list(owners))
+    paths, mask = all_paths[rows], _mask_column(all_paths, owners)[rows]
+
+    words, is_first = words_of(settings), decided is None
+    decisions = decided or Decisions()
+    evidence = Evidence(
+        listing.root,
+        paths,
+        _as_if_inside_root(paths, [relative(folder, listing.root) for folder in folders]),
+        list(listing.others),
+        mask,
+        {all_paths[row]: scanned.mask_values[row] for row in owners},
+        decisions.class_level,
+    )
+    reading = renamed(read_labels(evidence, settings, words), settings, words, strict=is_first)
+    table = ImageTable.of(
+        listing.root,
+        paths,
+        sha256=scanned.sha256[rows],
+        measured=scanned.measured[rows],
+        note=unreadable_notes(scanned.problem[rows]),
+        label=reading.label,
+        verdict=verdicts_of(reading.label, settings, words, strict=is_first),
+        instances=reading.instances,
+        annotation=blank(len(rows)) if reading.annotation is None else reading.annotation,
+        mask=mask,
+        fields={_free_name(name): column for name, column in reading.fields.items()},
+    )
+    table, depth, objects = _with_object_ids(table, settings, decisions.object_depth)
+    companions = set(reading.companions) & listing.others.keys()
+    read = Understanding(
+        listing.root,
+        len(table),
+        reading.how,
+        reading.source,
+        objects,
+        tuple(table.fields),
+        {kind: number for kind, number in (("mask", len(owners)), ("label file", len(companions))) if number},
+        _skipped(listing, companions),
+        scanned.decoded,
+    )
+    findings = (*_file_findings(table, listing, scanner), *reading.findings)
+    decisions = replace(decisions, class_level=reading.class_level, object_depth=depth)
+    return Survey(listing, table, scanned.picture[rows], reading, decisions, read, findings)
+
+
+def _mask_column(paths: Texts, owners: dict[int, list[int]]) -> Texts:
+    masks = defaultdict(list)
+    for mask, images in sorted(owners.items()):
+        for image in images:
+            masks[image].append(paths[mask])
+    column = blank(len(paths))
+    column[list(masks)] = [join_values(of_image) for of_image in masks.values()]
+    return column
+
+
+def _as_if_inside_root(paths: Texts, folders: list[str]) -> Texts:
+    """A folder that was added outside the root is read as a sibling of the folders inside it."""
+    outside = [folder for folder in folders if folder.startswith("..") or Path(folder).is_absolute()]
+    depth = min((len(PurePosixPath(folder).parts) for folder in folders if folder not in outside), default=0)
+    for folder in outside:
+        inside = "".join(f"{name}/" for name in PurePosixPath(folder).parts[::-1][:depth][::-1])
+        paths = texts(inside + p[len(folder) + 1 :] if p.startswith(folder + "/") else p for p in paths.tolist())
+    return paths
+
+
+def _free_name(field: str) -> str:
+    """A field cannot take the name of one of dl-split's own columns."""
+    name = "object" if field.casefold() == "object" else field
+    return f"{name}_field" if name.casefold() in (*VALUES, *STATE_COLUMNS) else name
+
+
+def _with_object_ids(table: ImageTable, settings: Settings, depth: int) -> tuple[ImageTable, int, str]:
+    """The table with its `object` field, how deep a guess reads the names, and how the ids were found."""
+    named = [name for name in settings.object if name.casefold() != "none"]
+    if named:
+        values = Values(table)
+        columns = [values.column(values.before_draw(_field_or_value(name, table), "--object")) for name in named]
+        ids, depth, how = combined_ids(columns), 0, f"from {', '.join(named)}"
+    elif "object" in table.fields:
+        return table, 0, "from the object field"
+    elif not settings.object and (depth := depth or guess_depth(table.path, table.label)):
+        ids = guessed_ids(table.path, depth)
+        example = Counter(filter(None, ids[:5000].tolist())).most_common(1)
+        how = f"guessed from names{''.join(f', such as {name}' for name, _ in example)}; --object none turns this off"
+    elif (ids := roboflow_sources(table.path)).any():
+        depth, how = 0, "the names before Roboflow's .rf."
+    else:
+        return table, 0, ""
+    return replace(table, fields=table.fields | {"object": ids}), depth, how
+
+
+def _field_or_value(name: str, table: ImageTable) -> str:
+    return _free_name(name) if _free_name(name) in table.fields else name
+
+
+def _skipped(listing: Listing, companions: set[str]) -> dict[str, int]:
+    skipped = {reason: len(paths) for reason, paths in sorted(listing.skipped.items())}
+    kinds = Counter(PurePosixPath(path).suffix.lower() or "no extension" for path in listing.others.keys() - companions)
+    if kinds:
+        skipped[f"not images ({some(sorted(kinds), 4)})"] = kinds.total()
+    return skipped
+
+
+def _file_findings(table: ImageTable, listing: Listing, scanner: Scanner) -> Iterator[Finding]:
+    if len(rows := np.flatnonzero(table.sha256 == "")):
+        named = [f"{table.path[row]} ({table.note[row].partition(': ')[2]})" for row in rows]
+        message = f"{count(len(rows), 'image')} cannot be read: {some(named, 5)}."
+        yield finding("unreadable", message, "They are excluded. Replace or remove the files.", table.path[rows])
+    if folders := listing.skipped.get(UNLISTABLE):
+        message = f"{count(len(folders), 'folder')} cannot be listed: {some(folders)}."
+        yield finding("unreadable", message, "Any images in them are left out. Check their rights.", folders)
+    unusual = (path for path in table.path.tolist() if not path.isascii())
+    if paths := [path for path in unusual if any("\udc80" <= letter <= "\udcff" for letter in path)]:
+        message = f"{count(len(paths), 'name')} not in UTF-8: {some(paths)}."
+        yield finding("name-not-utf8", message, "The CSV files spell those bytes as \\xNN. Rename the files.", paths)
+    if scanner.cache.problem:
+        message = f"The cache could not be used ({scanner.cache.problem})."
+        yield finding("cache-unusable", message, "If this recurs, set DL_SPLIT_CACHE_DIR to a writable folder.")

@@ -1,0 +1,85 @@
+"""Findings on the sizes of the splits and on the classes in them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dl_split.checks.counts import Count, Tally
+from dl_split.checks.subject import Subject
+from dl_split.core.columns import explode
+from dl_split.core.findings import Finding, finding
+from dl_split.core.phrases import count, some
+from dl_split.core.splits import SPLITS, TEST, TRAIN, VAL
+
+
+def balance_findings(subject: Subject, tally: Tally) -> Iterator[Finding]:
+    yield from _sizes(subject, tally.total)
+    yield from _classes(subject, tally)
+    table = subject.table
+    if paths := table.path[table.unlabelled & np.isin(table.split, (TRAIN, VAL))].tolist():
+        yield finding(
+            "unlabelled-trained",
+            f"{count(len(paths), 'unlabelled image')} in train or val: {some(paths)}.",
+            "Label them, or move them to test.",
+            paths,
+        )
+
+
+def _sizes(subject: Subject, total: Count) -> Iterator[Finding]:
+    if total.target is None or not (images := sum(total.images)):
+        return
+    sizes = np.bincount(subject.group[subject.counted])
+    largest = subject.table.path[subject.group == np.argmax(sizes)].tolist()
+    for name, actual, wanted in zip(SPLITS, total.images, total.target, strict=True):
+        off = abs(actual - wanted)
+        if wanted and not actual:
+            remedy = "Add images. Every class goes to train first, and groups stay whole."
+            yield finding("split-empty", f"{name} has no images, where {wanted:,.0f} were asked for.", remedy)
+        elif 100 * off / images > subject.limits.tolerance:
+            blocked = sizes.max() > max(1, off)
+            yield finding(
+                "size-off",
+                f"{name} holds {actual / images:.1%} of the images, where {wanted / images:.1%} were asked for.",
+                f"Groups stay whole, and that of {largest[0]} has {sizes.max():,} images. See `ls --group-of`."
+                if blocked
+                else "Place waiting images with --new balance, or draw again with --redraw.",
+            )
+
+
+def _classes(subject: Subject, tally: Tally) -> Iterator[Finding]:
+    rows, classes, names = explode(subject.table.label)
+
+    def paths(lacking: list[Count]) -> list[str]:
+        wanted = {row.name for row in lacking}
+        is_wanted = np.array([name in wanted for name in names])
+        found: list[str] = subject.table.path[np.unique(rows[is_wanted[classes] & subject.counted[rows]])].tolist()
+        return found
+
+    def lacks(row: Count, split: int) -> bool:
+        is_asked = row.target[split] > 0 if row.target else tally.total.images[split] > 0
+        return is_asked and not row.images[split]
+
+    def listed(lacking: list[Count]) -> str:
+        return some(
+            [f"{r.name} ({count(sum(r.images), 'image')}, {count(sum(r.groups), 'group')})" for r in lacking],
+            4,
+        )
+
+    if untrained := [row for row in tally.classes if lacks(row, TRAIN)]:
+        message = f"train lacks {listed(untrained)}."
+        remedy = "A model cannot learn it. Move some of its images to train, or draw again with --redraw."
+        yield finding("class-not-trained", message, remedy, paths(untrained))
+    for splits in ((VAL, TEST), (VAL,), (TEST,)):
+        if lacking := [row for row in tally.classes if tuple(s for s in (VAL, TEST) if lacks(row, s)) == splits]:
+            is_too_rare = all(sum(row.groups) < len(SPLITS) for row in lacking)
+            yield finding(
+                "class-missing",
+                f"{' and '.join(SPLITS[s] for s in splits)} lack{'s' * (len(splits) == 1)} {listed(lacking)}.",
+                "A class needs three groups to reach all three splits: add images of other objects."
+                if is_too_rare
+                else "Add images of it, move some there, or draw again with --redraw.",
+                paths(lacking),
+            )
+    if few := [row for row in tally.classes if sum(row.images) < subject.limits.min_per_class]:
+        message = f"Fewer than {subject.limits.min_per_class} images: {listed(few)}."
+        yield finding("too-few-images", message, "Add images, or merge classes with --map OLD=NEW.", paths(few))

@@ -1,0 +1,48 @@
+"""Leaks: groups that have images in two splits."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from dl_split.core.columns import Bools, Ints, any_in_group, least_in_group, rows_by_code
+from dl_split.core.findings import Finding, finding
+from dl_split.core.phrases import some
+from dl_split.core.splits import NOWHERE, SPLITS, TEST, TRAIN, VAL
+from dl_split.core.table import ImageTable
+from dl_split.groups.explain import explain
+from dl_split.groups.grouping import Links
+from dl_split.groups.link import Link
+
+
+@dataclass(frozen=True, slots=True)
+class Leaks:
+    leaking: Bools
+    """The val and test images whose group is also in an earlier split."""
+    pairs: tuple[Link, ...]
+    """The links that cross from one split to another."""
+    findings: tuple[Finding, ...]
+
+
+def find_leaks(table: ImageTable, split: Ints, links: Links, group: Ints, remedy: str, code: str = "leak") -> Leaks:
+    """One finding for each group that spans splits. `split` may count excluded images that were trained on."""
+    in_split = np.isin(split, (TRAIN, VAL, TEST))
+    leaking = in_split & (split != least_in_group(split, group, in_split, NOWHERE))
+    spanning = any_in_group(leaking, group) & in_split
+    if not spanning.any():
+        return Leaks(leaking, (), ())
+    crossing: dict[int, list[Link]] = defaultdict(list)
+    for first, second, link in explain(table, links, spanning, rank=split):
+        if split[first] != split[second] and group[first] == group[second]:
+            crossing[group[first]].append(link)
+    rows = np.flatnonzero(spanning)
+    findings = []
+    for positions in rows_by_code(group[rows]):
+        members = rows[positions][np.argsort(split[rows[positions]], kind="stable")]
+        sides = [
+            f"{some(table.path[members[split[members] == side]].tolist(), 1)} in {SPLITS[side]}"
+            for side in np.unique(split[members]).tolist()
+        ]
+        kinds = sorted({str(link.kind) for link in crossing[group[members[0]]]}) or ["through an excluded image"]
+        findings.append(finding(code, f"{', '.join(sides)} ({', '.join(kinds)}).", remedy, table.path[members]))
+    return Leaks(leaking, tuple(link for found in crossing.values() for link in found), tuple(findings))

@@ -1,0 +1,52 @@
+"""What checks and reports look at."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dl_split.core.columns import Bools, Ints
+from dl_split.core.settings import CheckSettings, Settings
+from dl_split.core.splits import TEST, TRAIN
+from dl_split.core.table import ImageTable
+from dl_split.groups.grouping import Links
+from dl_split.selection.targets import Target
+
+if TYPE_CHECKING:
+    from dl_split.scan.thumbnail import Thumbnail
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """A split folder's manifest, someone else's split, or images with no split yet (all NOWHERE)."""
+
+    name: str
+    table: ImageTable
+    """With its measurements."""
+    links: Links
+    group: Ints
+    """Each row's group, numbered by its first row."""
+    settings: Settings
+    limits: CheckSettings
+    thumbnails: Callable[[Sequence[int]], list["Thumbnail | None"]]
+    target: Target | None = None
+    """None where nobody asked for sizes."""
+    held_out: Bools | None = None
+
+    @property
+    def readable(self) -> Bools:
+        """The images that are on disk and were measured."""
+        assert self.table.measured is not None
+        readable: Bools = self.table.measured["width"] > 0
+        return readable
+
+    @property
+    def in_split(self) -> Bools:
+        return (self.table.split >= TRAIN) & (self.table.split <= TEST)
+
+    @property
+    def counted(self) -> Bools:
+        """The images in a split that count towards its size."""
+        counts = ~self.table.unlabelled if self.target is None else self.target.counted
+        return np.logical_and(self.in_split, counts)

@@ -1,0 +1,70 @@
+"""Counting the images and groups of each class in each split, against the target."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from dl_split.checks.counts import Count, Tally
+from dl_split.checks.subject import Subject
+from dl_split.core.columns import Floats, Ints, explode
+from dl_split.core.splits import EXCLUDED, TEST
+from dl_split.selection.targets import reachable, whole_numbers
+
+
+def tally(subject: Subject) -> Tally:
+    table, counted = subject.table, subject.counted
+    everyone = np.flatnonzero(counted)
+    others = np.flatnonzero(subject.in_split & ~counted)
+    kinds = ("unlabelled", "waiting", "outside --from-set")
+    kind = np.where(table.unlabelled[others], 0, np.where(table.waiting[others], 1, 2))
+    notes = table.note[table.split == EXCLUDED].tolist()
+    return Tally(
+        classes=counts_by(subject, *explode(table.label)),
+        total=counts_by(subject, everyone, everyone * 0, ["all"], is_total=True)[0],
+        uncounted=tuple(row for row in _counts(subject, others, kind, kinds, None) if any(row.images)),
+        excluded=dict(Counter(note.partition(":")[0] for note in notes).most_common()),
+    )
+
+
+def counts_by(
+    subject: Subject, rows: Ints, value: Ints, names: Sequence[str], is_total: bool = False
+) -> tuple[Count, ...]:
+    """A count for each name. Each entry says that a row has a value, which is an index into `names`."""
+    targets = _targets(subject, rows, value, len(names), is_total)
+    counted = subject.counted[rows]
+    counts = _counts(subject, rows[counted], value[counted], names, targets)
+    return tuple(row for row in counts if is_total or any(row.images))
+
+
+def _counts(subject: Subject, rows: Ints, value: Ints, names: Sequence[str], targets: Floats | None) -> list[Count]:
+    cell = value * 3 + subject.table.split[rows]
+    cell_of_group = np.unique(cell * len(subject.table) + subject.group[rows]) // max(len(subject.table), 1)
+    images, groups = (np.bincount(c, minlength=3 * len(names)).reshape(-1, 3).tolist() for c in (cell, cell_of_group))
+    return [
+        Count(
+            name,
+            tuple(images[at]),
+            tuple(groups[at]),
+            None if targets is None else tuple(targets[:3, at].round(2).tolist()),
+        )
+        for at, name in enumerate(names)
+    ]
+
+
+def _targets(subject: Subject, rows: Ints, value: Ints, values: int, is_total: bool) -> Floats | None:
+    """What was asked for, given that test holds the held-out images and that `--new train` leaves it alone."""
+    if (target := subject.target) is None:
+        return None
+    rows, value = rows[target.counted[rows]], value[target.counted[rows]]
+    wished = target.amounts(rows, value, np.ones_like(rows), values)
+    if is_total:
+        wished[:, 0] = target.quotas.sum(axis=0)
+    is_open = (np.arange(len(wished)) != TEST) | (subject.settings.new != "train")
+    stays = subject.table.split[rows] == TEST
+    if is_open[TEST]:
+        stays &= False if subject.held_out is None else subject.held_out[rows]
+    held = np.zeros_like(wished)
+    held[TEST] = np.bincount(value[stays], minlength=values)
+    targets = reachable(wished, held, is_open, target.slack)
+    return whole_numbers(targets[:, 0])[:, None].astype(np.float64) if is_total else targets

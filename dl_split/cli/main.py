@@ -1,0 +1,102 @@
+"""The `dl-split` command, and the one place where errors become exit codes."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from dl_split.core.version import __version__
+
+COMMANDS = (
+    *("split", "update", "check", "scan", "ls", "sets"),
+    *("move", "label", "lock", "unlock", "diff", "init"),
+)
+BAD_INPUT, BUG, INTERRUPTED = 2, 3, 130
+
+
+class _Commands(click.Group):
+    """Loads a command's module only when it is needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"dl_split.cli.commands.{cmd_name}").command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from dl_split.core.errors import suggest
+
+            ctx.fail(f"No such command '{args[0]}'. {suggest(args[0], COMMANDS)}")
+        return super().resolve_command(ctx, args)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="dl-split", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Turn folders of images into train, validation and test splits that can be trusted.
+
+    \b
+    Example:
+      dl-split split images -o splits
+      dl-split check splits
+
+    \b
+    Shell completion, for bash (or zsh_source, fish_source):
+      eval "$(_DL_SPLIT_COMPLETE=bash_source dl-split)"
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(arguments))
+
+
+def run(arguments: Sequence[str] | None) -> int:
+    """Run a command line and return its exit code."""
+    try:
+        # Click would expand `*` on Windows, also in patterns and filters.
+        code = cli.main(arguments, "dl-split", standalone_mode=False, windows_expand_args=False)
+        return code if isinstance(code, int) else 0
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        return INTERRUPTED
+    except Exception as error:
+        return _explain(error)
+
+
+def _explain(error: Exception) -> int:
+    from dl_split.core.errors import DlSplitError
+    from dl_split.core.phrases import printable
+
+    if isinstance(error, DlSplitError):
+        lines = str(error).split("\n")
+    elif isinstance(error, OSError):
+        where = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
+        lines = [
+            f"{where}{error.strerror or error}.",
+            "Check the path, its rights and the free space, then run again.",
+        ]
+    elif isinstance(error, MemoryError):
+        lines = ["There is not enough memory.", "Lower --jobs or --max-pixels."]
+    else:
+        import traceback
+
+        traceback.print_exception(error)
+        click.echo(f"This is a bug in dl-split {__version__}. Please report it with the text above.", err=True)
+        return BUG
+    click.echo("Error: " + "\n".join(map(printable, lines)), err=True)
+    return BAD_INPUT

@@ -1,0 +1,90 @@
+"""What several commands say about a data set."""
+
+from collections.abc import Mapping, Sequence
+
+from rich.text import Text
+
+from dl_split.api.results import Change, Grouping, Understanding
+from dl_split.checks.counts import Count, Tally
+from dl_split.cli.terminal import Cell, columns, styled, topic
+from dl_split.core.phrases import count, nearby, some
+from dl_split.core.splits import SPLITS
+
+_MOST_CLASSES = 12
+_MOST_CHANGES = 10
+
+
+def numbers(counts: Mapping[str, int], limit: int = 8) -> str:
+    return some([f"{number:,} {name}" for name, number in counts.items()], limit)
+
+
+def understanding_lines(read: Understanding, grouping: Grouping) -> list[Cell]:
+    companions = [count(number, kind) for kind, number in read.companions.items()]
+    linked = (
+        f"; images linked by {some([f'{kind}: {n:,}' for kind, n in grouping.linked.items()])}"
+        if grouping.linked
+        else ""
+    )
+    lines = {
+        "Images": f"{read.images:,} in {nearby(read.root)}"
+        + (f", with {' and '.join(companions)}" if companions else ""),
+        "Skipped": numbers(read.skipped),
+        "Labels": f"{read.labels}; --labels picks another source",
+        "Fields": ", ".join(name for name in read.fields if name != "object"),
+        "Objects": read.objects,
+        "Groups": f"{grouping.groups:,}, the largest of {count(grouping.largest, 'image')}{linked}",
+    }
+    return [topic(name, text) for name, text in lines.items() if text]
+
+
+def tally_lines(tally: Tally) -> list[Cell]:
+    """Images, their share of the class, and groups, for each class and split."""
+    classes = sorted(tally.classes, key=lambda row: -sum(row.images))
+    shown = (
+        sorted(classes[:_MOST_CLASSES], key=lambda row: row.name) if len(classes) > _MOST_CLASSES + 1 else tally.classes
+    )
+    rows = [_count_cells(row) for row in shown]
+    if hidden := len(classes) - len(shown):
+        rows.append([styled(f"({hidden:,} smaller classes)", "dim"), *[""] * 9])
+    rows.append(_count_cells(tally.total, "bold"))
+    if target := tally.total.target:
+        total = sum(tally.total.images)
+        rows.append(
+            [
+                styled(cell, "dim")
+                for cell in ("target", *(c for n in target for c in (f"{n:,.0f}", _share(n, total), "")))
+            ]
+        )
+    rows += [_count_cells(row, with_shares=False) for row in tally.uncounted]
+    header = [
+        "",
+        *(cell for name in SPLITS for cell in (styled(f"  {name}", "bold"), "", styled("groups", "dim"))),
+    ]
+    lines: list[Cell] = [*columns(header, rows, numeric=range(1, 10), gap=1)]
+    return lines + ([topic("Excluded", numbers(tally.excluded))] if tally.excluded else [])
+
+
+def _count_cells(row: Count, style: str = "", with_shares: bool = True) -> list[Cell]:
+    cells: list[Cell] = [styled(row.name, style)]
+    for images, groups in zip(row.images, row.groups, strict=True):
+        share = _share(images, sum(row.images)) if with_shares else ""
+        cells += [styled(f"  {images:,}", style), styled(share, style), styled(f"{groups:,}", "dim")]
+    return cells
+
+
+def _share(part: float, whole: int) -> str:
+    return f"{part / whole:6.1%}" if whole else ""
+
+
+def change_lines(changes: Sequence[Change], limit: int = _MOST_CHANGES) -> list[Cell]:
+    rows = [(f"  {change.path}", f"{change.before or '-'} -> {change.after or '-'}") for change in changes[:limit]]
+    more = (
+        [styled(f"  ... and {len(changes) - limit:,} more; --format json has them all", "dim")]
+        if len(changes) > limit
+        else []
+    )
+    return [*columns((), rows), *more]
+
+
+def outcome(dry_run: bool, done: str, text: str) -> Text:
+    return topic("Dry run", "nothing was written") if dry_run else topic(done, text)

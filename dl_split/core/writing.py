@@ -1,0 +1,41 @@
+"""Writing files so that a crash or a second process cannot leave half of one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dl_split.core.errors import InputError
+
+_MUTEX = ".dl-split.lock"
+_PATIENCE_SECONDS = 60
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Keep other runs from writing to a folder, which is made if need be."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / _MUTEX, timeout=_PATIENCE_SECONDS):
+            yield
+    except Timeout:
+        raise InputError(f"Another run is still writing {folder}.", "Let it finish, then try again.") from None
+
+
+def write_durably(file: Path, data: bytes) -> None:
+    with file.open("wb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def replace_file(file: Path, data: bytes) -> None:
+    """Give a file new content in one step."""
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        write_durably(draft, data)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
