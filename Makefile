@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint docs sample-data bench clean
+.PHONY: demo test test-consumers lint docs sample-data bench clean
 
 demo: $(INSTALLED)
 	$(BIN)/dl-split split sample_data -o splits
@@ -20,6 +20,12 @@ docs: $(INSTALLED)
 
 sample-data: $(INSTALLED)
 	$(BIN)/python scripts/draw_sample_data.py sample_data
+
+# The real trainers are large, so they get an environment of their own.
+test-consumers:
+	$(PYTHON) -m venv .venv-consumers
+	$(subst .venv,.venv-consumers,$(BIN))/python -m pip install --quiet --editable . -r tests/consumers/requirements.txt
+	$(subst .venv,.venv-consumers,$(BIN))/pytest -q tests/consumers
 
 clean:
 	rm -rf .venv .venv-* .bench splits dist

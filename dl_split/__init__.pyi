@@ -4,13 +4,19 @@ from .api.editing import label as label
 from .api.editing import lock as lock
 from .api.editing import move as move
 from .api.editing import unlock as unlock
+from .api.export_results import ExportResult as ExportResult
+from .api.exporting import export_split as export_split
 from .api.initialising import init as init
 from .api.listing import ls as ls
+from .api.loading import load as load
 from .api.named_sets import add_set as add_set
 from .api.named_sets import build_sets as build_sets
 from .api.named_sets import list_sets as list_sets
 from .api.named_sets import remove_set as remove_set
 from .api.named_sets import rename_set as rename_set
+from .api.report_results import ReportResult as ReportResult
+from .api.report_results import ScoreResult as ScoreResult
+from .api.reporting import report_on as report_on
 from .api.results import CheckResult as CheckResult
 from .api.results import DiffResult as DiffResult
 from .api.results import EditResult as EditResult
@@ -21,6 +27,7 @@ from .api.results import ScanResult as ScanResult
 from .api.results import SetsResult as SetsResult
 from .api.results import SplitResult as SplitResult
 from .api.scanning import scan_images as scan_images
+from .api.scoring import score as score
 from .api.splitting import split as split
 from .api.splitting import update as update
 from .core.errors import DlSplitError as DlSplitError

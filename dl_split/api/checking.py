@@ -9,7 +9,7 @@ import numpy as np
 
 from dl_split.api.existing import NamedSplits
 from dl_split.api.opening import Opened
-from dl_split.api.reports import assess
+from dl_split.api.reports import assess, write_html
 from dl_split.api.request import named_splits
 from dl_split.api.results import CheckResult
 from dl_split.api.run import Folders, Run
@@ -22,7 +22,7 @@ from dl_split.checks.subject import Subject
 from dl_split.core.columns import Ints, ints
 from dl_split.core.errors import InputError, UnclearLabelsError, UsageError
 from dl_split.core.findings import Finding, failing, finding
-from dl_split.core.paths import common_parent
+from dl_split.core.paths import PathLike, absolute, common_parent
 from dl_split.core.phrases import argument, count, flag, nearby
 from dl_split.core.settings import ReadOptions, Settings
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLITS, TEST, VAL
@@ -55,18 +55,21 @@ def check(
     val: Folders | None = None,
     test: Folders | None = None,
     strict: bool = False,
+    html: PathLike | None = None,
     **options: Unpack[ReadOptions],
 ) -> CheckResult:
     """Verify a split folder against the disk, or audit the split that image folders already have.
 
     `train`, `val` and `test` name folders or list files, where folder names do not show the split.
-    The check fails on errors, and with `strict` on warnings too.
+    The check fails on errors, and with `strict` on warnings too. `html` names a file for the report.
     """
     run = Run.of(options)
 
     def work(cache: Cache) -> CheckResult:
         audited = audit(run, cache, target, named_splits(train, val, test))
         assessment, table = assess(audited.subject, audited.findings), audited.subject.table
+        if html:
+            write_html(audited.subject, assessment, absolute(html))
         leaking = {SPLITS[split]: int(np.sum(audited.leaks.leaking & (table.split == split))) for split in (VAL, TEST)}
         return CheckResult(
             audited.target,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from dl_split.checks.balance import balance_findings
 from dl_split.checks.counts import Tally
@@ -28,3 +29,7 @@ def assess(subject: Subject, known: Iterable[Finding]) -> Assessment:
 
 def report_files(subject: Subject, assessment: Assessment) -> dict[str, bytes]:
     return {"coverage.json": (to_json(assessment) + "\n").encode()}
+
+
+def write_html(subject: Subject, assessment: Assessment, file: Path) -> None:
+    raise NotImplementedError

@@ -11,7 +11,7 @@ import click
 from dl_split.core.version import __version__
 
 COMMANDS = (
-    *("split", "update", "check", "scan", "ls", "sets"),
+    *("split", "update", "check", "report", "export", "score", "scan", "ls", "sets"),
     *("move", "label", "lock", "unlock", "diff", "init"),
 )
 BAD_INPUT, BUG, INTERRUPTED = 2, 3, 130

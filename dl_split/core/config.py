@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from dl_split.core.codes import CODES
 from dl_split.core.errors import UsageError, suggest
-from dl_split.core.findings import CODES
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.phrases import flag
 from dl_split.core.settings import SIZES, CheckSettings, Settings

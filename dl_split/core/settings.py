@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
-from dl_split.core.findings import Severity
+from dl_split.core.codes.severity import Severity
 
 
 @dataclass(frozen=True, slots=True)

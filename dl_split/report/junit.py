@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dl_split.core.findings import Finding, Severity
+from dl_split.core.codes.severity import Severity
+from dl_split.core.findings import Finding
 from dl_split.core.phrases import printable
 
 _MOST_CASES = 5000

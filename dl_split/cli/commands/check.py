@@ -14,6 +14,7 @@ from dl_split.cli.streams import write
 @click.argument("target", nargs=-1, type=options.PATH)
 @options.existing_split
 @options.switch("--strict", "Fail on warnings too.")
+@click.option("--html", metavar="FILE", type=options.PATH, help="Also write the report as one HTML file.")
 @options.reading
 @options.formats("terminal", "json", "junit", "markdown", "github")
 @options.running
