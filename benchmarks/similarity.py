@@ -42,9 +42,7 @@ def as_jpeg(image: Image.Image, quality: int) -> Image.Image:
 
 def noisy(image: Image.Image, random: Random, sigma: float = 4) -> Image.Image:
     pixels = np.asarray(image)
-    return Image.fromarray(
-        (pixels + random.normal(0, sigma, pixels.shape)).round().clip(0, 255).astype(np.uint8)
-    )
+    return Image.fromarray((pixels + random.normal(0, sigma, pixels.shape)).round().clip(0, 255).astype(np.uint8))
 
 
 def cropped(image: Image.Image, random: Random) -> Image.Image:

@@ -67,9 +67,7 @@ def search(images: Sequence[Image.Image], new: Sequence[int] | None = None, jobs
     thumbnails = [make_thumbnail(image) for image in images]
     sizes = np.array([image.size for image in images]).reshape(-1, 2)
     is_new = np.ones(len(images), bool) if new is None else np.isin(np.arange(len(images)), new)
-    return find_similar(
-        signatures(thumbnails), sizes, lambda rows: [thumbnails[row] for row in rows], is_new, jobs
-    )
+    return find_similar(signatures(thumbnails), sizes, lambda rows: [thumbnails[row] for row in rows], is_new, jobs)
 
 
 def linked(found: SimilarPairs) -> list[tuple[int, int]]:
@@ -82,9 +80,7 @@ def groups(images: Sequence[Image.Image]) -> list[int]:
     return components(len(images), found.first, found.second).tolist()
 
 
-def with_copies(
-    originals: list[Image.Image], per_edit: int, random: Random
-) -> tuple[list[Image.Image], list[int]]:
+def with_copies(originals: list[Image.Image], per_edit: int, random: Random) -> tuple[list[Image.Image], list[int]]:
     """Append edited copies of the first originals. Also returns the groups that should form."""
     edits = list(EDITS.values()) * per_edit
     copies = [edit(original, random) for edit, original in zip(edits, originals, strict=False)]
@@ -173,10 +169,7 @@ def test_plain_shapes_of_different_colours_are_left_apart():
 def test_a_recoloured_or_grey_photo_is_the_same_picture(random):
     light = photo(random)
     dim = light.point(lambda value: value // 2)
-    assert (
-        groups([Image.merge("RGB", (light, dim, dim)), Image.merge("RGB", (dim, dim, light)), light])
-        == [0] * 3
-    )
+    assert groups([Image.merge("RGB", (light, dim, dim)), Image.merge("RGB", (dim, dim, light)), light]) == [0] * 3
 
 
 def test_line_scan_frames_are_told_apart_and_their_copies_found(random):
@@ -236,3 +229,37 @@ def test_a_signature_does_not_depend_on_its_batch(random):
     thumbnails = [make_thumbnail(photo(random, (side, side))) for side in sides]
     one_by_one = [signatures([Thumbnail.from_bytes(each.to_bytes())])[0] for each in thumbnails]
     assert np.array_equal(signatures(thumbnails), one_by_one)
+
+
+def groups_by_command(work, files: dict[str, Image.Image]) -> list[int]:
+    """Like `groups`, through files and the command."""
+    for name, image in files.items():
+        work.save(f"images/{name}", image)
+    group = work.split("--object", "none").column("group")
+    names = [group[name] for name in files]
+    return [names.index(name) for name in names]
+
+
+def test_the_command_groups_saved_copies_and_no_parts(work, random):
+    images, expected = with_copies([shot(part(random), random) for _ in range(60)], 2, random)
+    files = {f"{number}.{random.choice(['png', 'bmp', 'tif'])}": image for number, image in enumerate(images)}
+    assert groups_by_command(work, files) == expected
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+def test_the_command_groups_8_bit_and_deeper_versions_of_a_picture(work, random, bits):
+    parts = [shot(part(random), random) for _ in range(20)]
+    files = {f"{number}.png": image for number, image in enumerate(parts)}
+    files["deep.tif"] = Image.fromarray(np.asarray(parts[3]).astype(np.uint16) << (bits - 8))
+    assert groups_by_command(work, files) == [*range(20), 3]
+
+
+def test_the_benchmark_scores_each_edit(work, random, monkeypatch, capsys):
+    for number in range(30):
+        work.save(f"photos/{number}.png", photo(random, (64, 48)))
+    monkeypatch.setattr("sys.argv", ["similarity.py", "photos"])
+    BENCHMARK["main"]()
+    table = capsys.readouterr().out
+    assert all(f"| {edit} | 100.0% |" in table for edit in EDITS)
+    assert "| largest group | 10 |" in table
+    assert "| originals merged | 0 |" in table

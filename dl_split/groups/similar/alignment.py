@@ -133,9 +133,7 @@ def _step(fixed: Pictures, moved: Pictures, shared: Pictures) -> Warps:
     return np.asarray(step.reshape(count, 2, 3) * (8 / side), np.float32)
 
 
-def _mix(
-    start: NDArray[np.float32], end: NDArray[np.float32], share: NDArray[np.float32]
-) -> NDArray[np.float32]:
+def _mix(start: NDArray[np.float32], end: NDArray[np.float32], share: NDArray[np.float32]) -> NDArray[np.float32]:
     """Interpolate, overwriting `end` to spare an allocation in the hottest loop."""
     end -= start
     end *= share

@@ -18,8 +18,8 @@ Keys = Ints
 
 ROW_BITS = 29
 
-BATCH_PIXELS = 2**17
-"""Enough to make NumPy's overhead small, and few enough to stay in the processor's cache."""
+BATCH_PIXELS = 2**18
+"""Enough that threads seldom wait for the GIL, and few enough to stay in the processor's cache."""
 
 
 def pair_keys(row: NDArray[np.integer], other: NDArray[np.integer], orientation: NDArray[np.int8]) -> Keys:
@@ -35,9 +35,7 @@ def split_keys(keys: Keys) -> tuple[Ints, Ints, Ints]:
 
 
 def is_among(keys: Keys, sorted_keys: Keys) -> Bools:
-    return np.asarray(
-        np.searchsorted(sorted_keys, keys, "left") < np.searchsorted(sorted_keys, keys, "right")
-    )
+    return np.asarray(np.searchsorted(sorted_keys, keys, "left") < np.searchsorted(sorted_keys, keys, "right"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +88,5 @@ class Comparer:
         batches = []
         for side in np.unique(sides).tolist():
             positions = np.flatnonzero(sides == side)
-            batches += [
-                Batch(positions[part], side) for part in slices(len(positions), BATCH_PIXELS // side**2)
-            ]
+            batches += [Batch(positions[part], side) for part in slices(len(positions), BATCH_PIXELS // side**2)]
         return batches

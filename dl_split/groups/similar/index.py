@@ -46,9 +46,7 @@ class Cell:
     """Rounding leaves lengths unequal, by enough to misrank near vectors if products alone were used."""
 
     @classmethod
-    def of(
-        cls, vectors: NDArray[np.int8], rows: Ints, orientations: NDArray[np.int8] | None = None
-    ) -> "Cell":
+    def of(cls, vectors: NDArray[np.int8], rows: Ints, orientations: NDArray[np.int8] | None = None) -> "Cell":
         oriented = vectors[rows]
         if orientations is None:
             orientations = np.zeros(len(rows), np.int8)
@@ -82,9 +80,7 @@ def nearest(vectors: NDArray[np.int8], is_query: Bools, count: int, jobs: int) -
     return Neighbours.of(best)
 
 
-def _search_all(
-    vectors: NDArray[np.int8], queries: Ints, count: int, jobs: int
-) -> Iterator[tuple[Ints, Matches]]:
+def _search_all(vectors: NDArray[np.int8], queries: Ints, count: int, jobs: int) -> Iterator[tuple[Ints, Matches]]:
     def search(task: tuple[Ints, Ints]) -> tuple[Ints, Matches]:
         asking, others = Cell.in_every_orientation(vectors, task[0]), Cell.of(vectors, task[1])
         lines = np.arange(len(task[0]))
@@ -94,14 +90,10 @@ def _search_all(
         return task[0], _matches(asking, lines, scores, others.rows[columns], orientations)
 
     blocks = _pieces(np.arange(len(vectors)), 2048)
-    return in_threads(
-        search, ((asking, others) for asking in _pieces(queries, 64) for others in blocks), jobs
-    )
+    return in_threads(search, ((asking, others) for asking in _pieces(queries, 64) for others in blocks), jobs)
 
 
-def _search_cells(
-    vectors: NDArray[np.int8], is_query: Bools, count: int, jobs: int
-) -> Iterator[tuple[Ints, Matches]]:
+def _search_cells(vectors: NDArray[np.int8], is_query: Bools, count: int, jobs: int) -> Iterator[tuple[Ints, Matches]]:
     pivot_rows = _sample(len(vectors), isqrt(len(vectors)) // 2)
     pivots = Cell.in_every_orientation(vectors, pivot_rows)
     chosen = _nearest_pivots(vectors, pivots, CELLS_JOINED[0], jobs)
@@ -149,9 +141,7 @@ def _leaves(cell: Cell, members: Ints, is_query: Bools, level: int) -> Iterator[
         yield members
 
 
-def _nearest_pivots(
-    vectors: NDArray[np.int8 | np.float32], pivots: Cell, count: int, jobs: int
-) -> NDArray[np.int16]:
+def _nearest_pivots(vectors: NDArray[np.int8 | np.float32], pivots: Cell, count: int, jobs: int) -> NDArray[np.int16]:
     def assign(batch: slice) -> NDArray[np.int16]:
         products = np.asarray(vectors[batch], np.float32) @ pivots.vectors.T
         return _closest(products, pivots.half_squares, count)[0].astype(np.int16)

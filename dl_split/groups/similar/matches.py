@@ -29,9 +29,7 @@ class Neighbours:
     def of(cls, matches: Matches) -> "Neighbours":
         distance, row, orientation = _unpack(matches)
         row[row == _NO_ROW] = -1
-        return cls(
-            row.astype(np.int32), orientation.astype(np.int8), (distance / LENGTH**2).astype(np.float32)
-        )
+        return cls(row.astype(np.int32), orientation.astype(np.int8), (distance / LENGTH**2).astype(np.float32))
 
 
 def pack(distance: NDArray[np.integer], row: Ints, orientation: NDArray[np.integer]) -> Matches:

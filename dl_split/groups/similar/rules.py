@@ -74,9 +74,7 @@ def _same_scene_in_fast_motion(pairs: Measures) -> Bools:
 
 def _same_faint_surface(pairs: Measures) -> Bools:
     """A plain part, under noise as strong as its texture."""
-    return np.asarray(
-        (pairs["evidence"] >= MUCH_EVIDENCE) & (pairs["conflict"] <= 0.5) & (pairs["distance"] <= 0.1)
-    )
+    return np.asarray((pairs["evidence"] >= MUCH_EVIDENCE) & (pairs["conflict"] <= 0.5) & (pairs["distance"] <= 0.1))
 
 
 def _same_small_picture(pairs: Measures) -> Bools:
@@ -88,9 +86,7 @@ def _same_small_picture(pairs: Measures) -> Bools:
 def _same_drawing(pairs: Measures) -> Bools:
     """The same shapes and colours, with no surface to speak for or against."""
     is_bare = pairs["surface"] - pairs["evidence"] < 50
-    return np.asarray(
-        is_bare & (pairs["distance"] <= 0.016) & (pairs["conflict"] <= 2.5) & ~pairs["recoloured"]
-    )
+    return np.asarray(is_bare & (pairs["distance"] <= 0.016) & (pairs["conflict"] <= 2.5) & ~pairs["recoloured"])
 
 
 def _same_but_for_grain(pairs: Measures) -> Bools:

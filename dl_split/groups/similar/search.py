@@ -10,6 +10,7 @@ from dl_split.groups.similar.comparer import Comparer, Keys, LoadThumbnails, spl
 from dl_split.groups.similar.linker import Linker
 from dl_split.groups.similar.orientation import ORIENTATIONS
 from dl_split.groups.similar.transform import describe
+from dl_split.groups.similar.workers import keep_freed_memory
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,7 @@ def find_similar(
         return _described(np.empty(0, np.int64), comparer, sizes)
     from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
+    keep_freed_memory()
     # The search has threads of its own. BLAS's would only compete with them, and ignore `jobs`.
     with threadpool_limits(1, user_api="blas"):
         links = Linker(np.ascontiguousarray(signatures), comparer, jobs).link(is_new)

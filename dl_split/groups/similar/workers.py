@@ -5,12 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+MOST_THREADS = 8
+"""Each thread holds a batch in memory, and they all share one GIL between NumPy calls."""
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int) -> Iterator[Result]:
     """Like `map`. Few tasks are started ahead, so results don't pile up and Ctrl-C has little to wait for."""
+    jobs = min(jobs, MOST_THREADS)
     if jobs <= 1:
         yield from map(work, tasks)
         return
@@ -22,6 +28,14 @@ def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int)
                 yield started.popleft().result()
         for future in started:
             yield future.result()
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing every batch's arrays back to the system, only to fault them in again.
+
+    It keeps twice the largest block that has been freed. This one is never touched, so it costs nothing.
+    """
+    np.empty(30 * 2**20, np.uint8)
 
 
 def slices(count: int, size: int) -> list[slice]:
