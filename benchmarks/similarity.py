@@ -20,6 +20,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 from PIL import Image, ImageEnhance
@@ -125,8 +126,12 @@ def run_dl_split(folder: Path) -> Groups:
 def run_peers(folder: Path) -> dict[str, list[Groups]]:
     """Each peer's groups, at each setting worth trying. Runs in the peers' environment."""
     from cleanvision import Imagelab
-    from imagededup.methods import PHash
     from scipy.sparse.csgraph import connected_components
+
+    # imagededup imports PyTorch for its neural network, which pHash doesn't use.
+    for module in ("methods.cnn", "utils.models"):
+        sys.modules[f"imagededup.{module}"] = Mock()
+    from imagededup.methods import PHash
 
     lab = Imagelab(data_path=str(folder), verbose=False)
     lab.find_issues({"exact_duplicates": {}, "near_duplicates": {}}, verbose=False)
