@@ -2,8 +2,11 @@
 
 import numpy as np
 
-PROPERTIES = ("brightness", "contrast")
-"""What `properties.measure` measures. Levels are parts of the full range, from 0 to 1."""
+PROPERTIES = (
+    *("brightness", "contrast", "sharpness", "blown_out", "saturation", "warmth", "tint"),
+    *("background_level", "part_scale", "part_rotation"),
+)
+"""What `properties.measure` measures. Levels are parts of the full range, from 0 to 1. NaN is undefined."""
 
 MEASURED = np.dtype(
     [
