@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +14,22 @@ Warps = NDArray[np.float32]
 
 IDENTITY = np.eye(2, 3, dtype=np.float32)
 
-LEVELS = ((16, 3, 0.5), (28, 3, 0.6), (48, 2, 0.6))
-"""From coarse to fine: the side, the most steps, and the likeness below which a pair is given up."""
+
+class Level(NamedTuple):
+    side: int
+    most_steps: int
+    inside: float
+    """How much of the frame counts. A tilt leaves blank wedges on the border, which a blur spreads inwards."""
+    least_likeness: float
+    """Below this a pair is given up."""
+
+
+LEVELS = (Level(24, 6, 0.75, 0.5), Level(48, 3, 0.86, 0.6))
 
 SETTLED = 0.1
 """A step that moves nothing by more than this many pixels is the last of its level."""
 
 LARGEST_CHANGE = 0.4
-INSIDE = 0.88
-"""The border is ignored: a tilt leaves blank wedges there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +44,14 @@ def align(first: Pictures, second: Pictures) -> Alignment:
     warps = np.tile(IDENTITY, (len(first), 1, 1))
     likeness = np.zeros(len(first), np.float32)
     alive = np.arange(len(first))
-    for side, steps, least_likeness in LEVELS:
-        fixed, moving = (_even_contrast(each[alive], min(side, first.shape[1])) for each in (first, second))
-        warps[alive], likeness[alive] = _fit(fixed, moving, warps[alive], steps)
-        is_lost = (likeness < least_likeness) | (abs(warps - IDENTITY).max(axis=(1, 2)) > LARGEST_CHANGE)
+    for level in LEVELS:
+        side = min(level.side, first.shape[1])
+        fixed, moving = (_even_contrast(each[alive], side) for each in (first, second))
+        warps[alive], likeness[alive] = _fit(fixed, moving, warps[alive], level)
+        is_lost = (likeness < level.least_likeness) | (abs(warps - IDENTITY).max(axis=(1, 2)) > LARGEST_CHANGE)
         likeness[is_lost] = 0
         alive = np.flatnonzero(~is_lost)
-        if side >= first.shape[1] or not len(alive):
+        if side == first.shape[1] or not len(alive):
             break
     return Alignment(warps, likeness)
 
@@ -64,7 +73,7 @@ def warp(pictures: Pictures, warps: Warps) -> Pictures:
     return _mix(upper, lower, points[:, 1]).reshape(pictures.shape)
 
 
-def overlap(warps: Warps, side: int, inside: float = INSIDE) -> Pictures:
+def overlap(warps: Warps, side: int, inside: float) -> Pictures:
     """1 where a pixel is clear of the borders of both pictures, and 0 elsewhere."""
     grid = _grid(side)
     is_clear = abs(warps @ grid) < inside
@@ -99,14 +108,14 @@ def _even_contrast(pictures: Pictures, side: int) -> Pictures:
     return fine
 
 
-def _fit(fixed: Pictures, moving: Pictures, warps: Warps, steps: int) -> tuple[Warps, NDArray[np.float32]]:
+def _fit(fixed: Pictures, moving: Pictures, warps: Warps, level: Level) -> tuple[Warps, NDArray[np.float32]]:
     """Improve the warps by Gauss-Newton steps. Also returns the likeness that they reach."""
     side = fixed.shape[1]
     likeness = np.empty(len(fixed), np.float32)
     active = np.arange(len(fixed))
-    for _ in range(steps):
+    for _ in range(level.most_steps):
         # Slopes on the outermost pixels are meaningless, however small the picture.
-        shared = overlap(warps[active], side, min(INSIDE, 1 - 2 / side))
+        shared = overlap(warps[active], side, min(level.inside, 1 - 2 / side))
         target, moved = fixed[active], warp(moving[active], warps[active])
         likeness[active] = correlation(target * shared, moved * shared)
         step = _step(target, moved, shared)
