@@ -40,11 +40,11 @@ def photo(random: Random, size: tuple[int, int] = (200, 150)) -> Image.Image:
     return grey(120 + sum(4 * scale**0.5 * grain(random, size, scale) for scale in (2, 4, 8, 16, 32)))
 
 
-def part(random: Random, background: np.ndarray | float = 50) -> Image.Image:
+def part(random: Random, background: np.ndarray | float = 50, coarseness: int = 4) -> Image.Image:
     """A washer in the one pose, with its own faint texture and now and then a small defect."""
     y, x = np.mgrid[-96:96, -96:96]
     is_part = (np.hypot(x, y) < 74) & (np.hypot(x, y) > 20) & (np.hypot(x - 45, y) > 8)
-    surface = 160 + 4 * grain(random, (192, 192), 4)
+    surface = 160 + 4 * grain(random, (192, 192), coarseness)
     if random.random() < 0.15:
         surface -= 70 * (np.hypot(x - random.uniform(-40, 40), y - random.uniform(25, 50)) < 4)
     return grey(np.where(is_part, surface, background))
@@ -110,8 +110,10 @@ def test_a_textured_background_does_not_join_the_parts_on_it(random):
 
 
 @pytest.mark.parametrize("others", [0, 100])
-def test_50_shots_of_one_part_are_one_group(random, others):
-    subjects = [part(random)] * 50 + [part(random) for _ in range(others)]
+@pytest.mark.parametrize("coarseness", [2, 4, 16])
+def test_50_shots_of_one_part_are_one_group(random, others, coarseness):
+    subjects = [part(random, coarseness=coarseness) for _ in range(1 + others)]
+    subjects[:1] *= 50
     assert groups([shot(subject, random) for subject in subjects]) == [0] * 50 + list(range(50, 50 + others))
 
 

@@ -13,16 +13,14 @@ from dl_split.core.columns import Bools
 from dl_split.groups.similar.alignment import IDENTITY
 from dl_split.groups.similar.measures import Measures, unrelated
 
-MUCH_EVIDENCE = 110
-"""Different parts with one outline stay well under this, and noisy shots of one part well over."""
-
 
 def is_certain(pairs: Measures) -> Bools:
     """They differ by noise, light and resampling alone. This holds however many such images there are."""
-    texture, evidence = pairs["texture"], pairs["evidence"]
-    same_surface = (texture >= 0.35) & (evidence >= MUCH_EVIDENCE) & (pairs["distance"] <= 0.02)
+    texture, distance = pairs["texture"], pairs["distance"]
+    same_surface = _surfaces_agree(pairs, least_surface=200) & (texture >= 0.35) & (distance <= 0.06)
     # Tiny images and drawings have little surface to go by, so the rest must agree all the better.
-    same_pixels = (texture >= 0.85) & (pairs["distance"] <= 0.0015 + 0.0001 * evidence) & ~pairs["recoloured"]
+    is_near = distance <= np.where(pairs["evidence"] >= 60, 0.008, 0.0015)
+    same_pixels = (texture >= 0.85) & is_near & ~pairs["recoloured"]
     nothing_differs = (pairs["conflict"] <= 0.55 * texture) & (pairs["coarse_distance"] <= 0.008)
     return np.asarray((same_surface | same_pixels) & nothing_differs)
 
@@ -58,6 +56,12 @@ def without_a_crowd(rivals: Measures) -> Measures:
     return rivals
 
 
+def _surfaces_agree(pairs: Measures, least_surface: int) -> Bools:
+    """More than different parts with one outline do. A fine texture shows in the evidence, a smooth one
+    in the correlation, which edges can fake only where there is little surface."""
+    return np.asarray((pairs["evidence"] >= 110) | ((pairs["surface"] >= least_surface) & (pairs["texture"] >= 0.62)))
+
+
 def _same_scene(pairs: Measures) -> Bools:
     """Most of the frame agrees, as in two exposures of one object."""
     agrees = (pairs["texture"] >= 0.78) & (pairs["evidence"] >= 70) & (pairs["likeness"] >= 0.82)
@@ -74,7 +78,9 @@ def _same_scene_in_fast_motion(pairs: Measures) -> Bools:
 
 def _same_faint_surface(pairs: Measures) -> Bools:
     """A plain part, under noise as strong as its texture."""
-    return np.asarray((pairs["evidence"] >= MUCH_EVIDENCE) & (pairs["conflict"] <= 0.5) & (pairs["distance"] <= 0.1))
+    return np.asarray(
+        _surfaces_agree(pairs, least_surface=125) & (pairs["conflict"] <= 0.5) & (pairs["distance"] <= 0.1)
+    )
 
 
 def _same_small_picture(pairs: Measures) -> Bools:
