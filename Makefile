@@ -21,6 +21,12 @@ docs: $(INSTALLED)
 sample-data: $(INSTALLED)
 	$(BIN)/python scripts/draw_sample_data.py sample_data
 
+# The peers get an environment of their own. CASES picks some, as in: make bench CASES="photos-1000 help"
+bench: $(INSTALLED)
+	$(PYTHON) -m venv .venv-bench
+	$(subst .venv,.venv-bench,$(BIN))/python -m pip install --quiet -r benchmarks/peers.txt
+	$(BIN)/python benchmarks/speed.py --peers $(subst .venv,.venv-bench,$(BIN))/python $(CASES)
+
 # The real trainers are large, so they get an environment of their own.
 test-consumers:
 	$(PYTHON) -m venv .venv-consumers
@@ -32,5 +38,5 @@ clean:
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev,dask,heic]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,dask,deep,heic]"
 	touch $@

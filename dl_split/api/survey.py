@@ -1,5 +1,6 @@
 """From a listing to the image table: scan, set the masks aside, and read labels and object ids."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -146,7 +147,7 @@ def _with_object_ids(table: ImageTable, settings: Settings, depth: int) -> tuple
         ids, depth, how = combined_ids(columns), 0, f"from {', '.join(named)}"
     elif "object" in table.fields:
         return table, 0, "from the object field"
-    elif not settings.object and (depth := depth or guess_depth(table.path, table.label)):
+    elif not settings.object and (depth := depth or guess_depth(table.path, table.label, words_of(settings))):
         ids = guessed_ids(table.path, depth)
         example = Counter(filter(None, ids[:5000].tolist())).most_common(1)
         how = f"guessed from names{''.join(f', such as {name}' for name, _ in example)}; --object none turns this off"
@@ -163,7 +164,8 @@ def _field_or_value(name: str, table: ImageTable) -> str:
 
 def _skipped(listing: Listing, companions: set[str]) -> dict[str, int]:
     skipped = {reason: len(paths) for reason, paths in sorted(listing.skipped.items())}
-    kinds = Counter(PurePosixPath(path).suffix.lower() or "no extension" for path in listing.others.keys() - companions)
+    unused = (path for path in listing.others.keys() - companions if not path.startswith("../"))
+    kinds = Counter(os.path.splitext(path)[1].lower() or "no extension" for path in unused)
     if kinds:
         skipped[f"not images ({some(sorted(kinds), 4)})"] = kinds.total()
     return skipped

@@ -1,6 +1,7 @@
 """Findings on the sizes of the splits and on the classes in them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -68,7 +69,9 @@ def _classes(subject: Subject, tally: Tally) -> Iterator[Finding]:
     if untrained := [row for row in tally.classes if lacks(row, TRAIN)]:
         message = f"train lacks {listed(untrained)}."
         remedy = "A model cannot learn it. Move some of its images to train, or draw again with --redraw."
-        yield finding("class-not-trained", message, remedy, paths(untrained))
+        found = finding("class-not-trained", message, remedy, paths(untrained))
+        # In someone else's split this may be the point, as it is in anomaly detection.
+        yield found if subject.target else replace(found, severity="warning")
     for splits in ((VAL, TEST), (VAL,), (TEST,)):
         if lacking := [row for row in tally.classes if tuple(s for s in (VAL, TEST) if lacks(row, s)) == splits]:
             is_too_rare = all(sum(row.groups) < len(SPLITS) for row in lacking)

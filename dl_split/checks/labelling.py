@@ -16,7 +16,9 @@ def label_findings(table: ImageTable, links: Links, present: Bools) -> Iterator[
         yield finding(
             "unlabelled",
             f"{count(len(paths), 'image')} without a label: {some(paths, 2)}.",
-            "Unlabelled images wait in test. Label them with `dl-split label`, or all with --default-label.",
+            "They have no annotation. If they show no objects, add --default-label background."
+            if table.annotation.any()
+            else "Unlabelled images wait in test. Label them with `dl-split label`, or all with --default-label.",
             paths,
         )
     label, labelled = factorize(table.label)[0], present & (table.label != "")

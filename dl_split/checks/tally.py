@@ -9,19 +9,19 @@ from dl_split.checks.counts import Count, Tally
 from dl_split.checks.subject import Subject
 from dl_split.core.columns import Floats, Ints, explode
 from dl_split.core.splits import EXCLUDED, TEST
-from dl_split.selection.targets import reachable, whole_numbers
+from dl_split.selection.targets import reachable
 
 
 def tally(subject: Subject) -> Tally:
     table, counted = subject.table, subject.counted
-    everyone = np.flatnonzero(counted)
+    everyone = np.arange(len(table))
     others = np.flatnonzero(subject.in_split & ~counted)
     kinds = ("unlabelled", "waiting", "outside --from-set")
     kind = np.where(table.unlabelled[others], 0, np.where(table.waiting[others], 1, 2))
     notes = table.note[table.split == EXCLUDED].tolist()
     return Tally(
         classes=counts_by(subject, *explode(table.label)),
-        total=counts_by(subject, everyone, everyone * 0, ["all"], is_total=True)[0],
+        total=counts_by(subject, everyone, np.zeros_like(everyone), ["all"], is_total=True)[0],
         uncounted=tuple(row for row in _counts(subject, others, kind, kinds, None) if any(row.images)),
         excluded=dict(Counter(note.partition(":")[0] for note in notes).most_common()),
     )
@@ -58,8 +58,6 @@ def _targets(subject: Subject, rows: Ints, value: Ints, values: int, is_total: b
         return None
     rows, value = rows[target.counted[rows]], value[target.counted[rows]]
     wished = target.amounts(rows, value, np.ones_like(rows), values)
-    if is_total:
-        wished[:, 0] = target.quotas.sum(axis=0)
     is_open = (np.arange(len(wished)) != TEST) | (subject.settings.new != "train")
     stays = subject.table.split[rows] == TEST
     if is_open[TEST]:
@@ -67,4 +65,4 @@ def _targets(subject: Subject, rows: Ints, value: Ints, values: int, is_total: b
     held = np.zeros_like(wished)
     held[TEST] = np.bincount(value[stays], minlength=values)
     targets = reachable(wished, held, is_open, target.slack)
-    return whole_numbers(targets[:, 0])[:, None].astype(np.float64) if is_total else targets
+    return target.whole_sizes(targets[:, 0])[:, None].astype(np.float64) if is_total else targets

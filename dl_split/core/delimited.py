@@ -10,13 +10,16 @@ from pathlib import Path
 from dl_split.core.errors import InputError
 
 _SAMPLE_ROWS = 200
-_SEPARATORS = (",", ";", "\t", "|", "  ", " ")
+SPREADSHEET_SEPARATORS = (",", ";", "\t", "|")
+_ANY_SEPARATOR = (*SPREADSHEET_SEPARATORS, "  ", " ")
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _NEEDS_CARE = re.compile("[\",\r\n\udc80-\udcff\\\\]|\0(?:[-=+@\t' ])")
 _PLAIN_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 
 
-def parse_rows(text: str, file: Path, recognised: Callable[[str], bool]) -> list[list[str]]:
+def parse_rows(
+    text: str, file: Path, recognised: Callable[[str], bool], separators: Sequence[str] = _ANY_SEPARATOR
+) -> list[list[str]]:
     """The rows that hold anything, under the separator that sets the most `recognised` cells apart.
 
     Asking the caller what it expects to see is surer than counting commas, which a title, decimal
@@ -31,7 +34,7 @@ def parse_rows(text: str, file: Path, recognised: Callable[[str], bool]) -> list
         return sum(1 + (len(row) > 1) for row in sample if any(recognised(cell.strip()) for cell in row))
 
     try:
-        return list(_rows(text, max(_SEPARATORS, key=fit)))
+        return list(_rows(text, max(separators, key=fit)))
     except csv.Error as error:
         raise InputError(f"{file} is not a readable table: {error}.", "Look for an unclosed quote.") from None
 

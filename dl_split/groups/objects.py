@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from statistics import median
 
 from dl_split.core.columns import Texts, blank, texts
 from dl_split.core.paths import stem
+from dl_split.labels.words import VerdictWords
 
 _ROBOFLOW = re.compile(r"(?:_(?:jpe?g|png|bmp|tiff?|webp))*\.rf\.[0-9a-f]{32}", re.IGNORECASE)
 # A day or a minute is no object, though the second in which several cameras fired may be.
@@ -34,7 +36,7 @@ def combined_ids(columns: Sequence[Texts]) -> Texts:
     return texts("/".join(values) if all(values) else "" for values in zip(*columns, strict=True))
 
 
-def guess_depth(paths: Texts, labels: Texts) -> int:
+def guess_depth(paths: Texts, labels: Texts, words: VerdictWords) -> int:
     """How many of a name's numbers the object id takes in, or 0 if the names show no objects."""
     rows = sorted(zip(map(_name, paths.tolist()), labels.tolist(), strict=True))
     # Sorted names keep families together, so that stretches of them are a fair sample.
@@ -42,17 +44,24 @@ def guess_depth(paths: Texts, labels: Texts) -> int:
     stride = max(stretch, len(rows) // 20)
     sample = [row for start in range(0, len(rows), stride) for row in rows[start : start + stretch]]
     ends = [_number_ends(name) for name, _ in sample]
+    classes = len({label for _, label in sample} - {""})
+
+    @cache
+    def view(rest: str, label: str) -> str:
+        """What follows the id, less the label: `p1_good` and `p1_bad` are two parts, each numbered in its class."""
+        return words.without_verdicts(rest).replace(words.without_verdicts(label), "").strip()
+
     chosen = 0
     for depth in range(1, min(_MOST_NUMBERS, max(map(len, ends), default=0)) + 1):
         families = defaultdict(list)
         for (name, label), name_ends in zip(sample, ends, strict=True):
             if len(name_ends) >= depth:
                 end = name_ends[depth - 1]
-                families[name[:end]].append((name[end:], label))
+                families[name[:end]].append(view(name[end:], label))
         # `p017_cam1` is part of an object, since few numbers follow many prefixes; `lot3_p017` is one.
         last_numbers = {re.sub(r".*\D", "", prefix) for prefix in families}
         is_new_numbering = not chosen or len(last_numbers) > max(_SMALL_FAMILY, len(families) // 2)
-        if is_new_numbering and _look_like_objects(list(families.values()), len(sample)):
+        if is_new_numbering and _look_like_objects(list(families.values()), len(sample), classes):
             chosen = depth
     return chosen
 
@@ -76,13 +85,14 @@ def _number_ends(name: str) -> list[int]:
     return [number.end() for number in _NUMBER.finditer(name) if not number["day"]]
 
 
-def _look_like_objects(families: list[list[tuple[str, str]]], images: int) -> bool:
-    """Many small families, whose members differ in more than their label, and that are not the classes."""
-    with_views = [family for family in families if len(set(family)) > len({label for _, label in family})]
-    if len(with_views) < 3 or 10 * sum(map(len, with_views)) < images:
+def _look_like_objects(families: list[list[str]], images: int, classes: int) -> bool:
+    """Many small families, more than there are classes, of which enough show several views."""
+    with_views = [family for family in families if len(set(family)) > 1]
+    if not with_views:
         return False
+    # Where a few words such as `top` and `side` end all names, one family with both is sign enough.
+    has_view_words = len({view for family in families for view in family}) <= _SMALL_FAMILY
+    enough = has_view_words or (len(with_views) >= 3 and 10 * sum(map(len, with_views)) >= images)
     typical, largest = median(map(len, with_views)), max(map(len, families))
-    many = len(families) >= (4 if largest <= _SMALL_FAMILY else 8)
-    small = typical <= _TYPICAL_FAMILY_LIMIT and largest <= max(_SMALL_FAMILY, images // 6)
-    classes = {label for family in families for _, label in family}
-    return many and small and len(families) >= 2 * len(classes)
+    many = len(families) >= max(4 if largest <= _SMALL_FAMILY else 8, 2 * classes)
+    return enough and many and typical <= _TYPICAL_FAMILY_LIMIT and largest <= max(_SMALL_FAMILY, images // 6)

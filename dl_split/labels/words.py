@@ -60,6 +60,10 @@ class VerdictWords:
         """The verdict of a name that says nothing else, such as `OK` or `no_defect`."""
         return self.within(name) if self._phrase.fullmatch(_tokens(name)) else ""
 
+    def without_verdicts(self, name: str) -> str:
+        """The other words of a name, in lower case."""
+        return self._phrase.sub("", _tokens(name)).strip()
+
     def _judge(self, tokens: str) -> str:
         phrases = self._phrase.findall(tokens)
         # `normal` also names a camera mode, so it yields to any other verdict word.

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dl_split.core.columns import Ints, Texts, blank, ints, per_value, texts
-from dl_split.core.delimited import parse_rows, restore
+from dl_split.core.delimited import SPREADSHEET_SEPARATORS, parse_rows, restore
 from dl_split.core.errors import InputError, suggest
 from dl_split.core.phrases import some
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, SPLITS, TEST, split_named
@@ -68,7 +68,7 @@ def read_columns(
     if "\n<<<<<<< " in "\n" + text:
         raise InputError(f"{file} holds a merge conflict.", "Resolve it, then run `dl-split update`.")
     known = {*required, *optional}
-    rows = parse_rows(text, file, lambda cell: cell.casefold() in known)
+    rows = parse_rows(text, file, lambda cell: cell.casefold() == required[0], SPREADSHEET_SEPARATORS)
     start = next((at for at, row in enumerate(rows[:100]) if required[0] in map(_tidy, row)), 0)
     header = [_tidy(cell) if _tidy(cell) in known else cell.strip() for cell in (rows[start] if rows else [])]
     if lacking := [name for name in required if name not in header]:

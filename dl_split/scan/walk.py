@@ -4,11 +4,13 @@ import os
 import stat
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
 
+from dl_split.annotations.beside import files_beside
 from dl_split.core.errors import InputError
 from dl_split.core.paths import relative
 from dl_split.core.progress import Progress, no_progress
@@ -77,6 +79,10 @@ def walk(folders: Sequence[Path], root: Path, progress: Progress = no_progress) 
             enqueue = queue.append if subfolder.is_symlink() else queue.appendleft
             enqueue((subfolder.path, f"{prefix}{subfolder.name}/", subfolder.is_symlink()))
         progress("Listing", len(listing.images), 0)
+    for file in files_beside(folders):
+        with suppress(OSError):
+            status = file.stat()
+            listing.others[relative(file, root)] = _size_and_stamp(status, status.st_ino)
     listing.images = dict(sorted(listing.images.items()))
     listing.others = dict(sorted(listing.others.items()))
     return listing
@@ -105,16 +111,19 @@ def _list_files(entries: list[os.DirEntry[str]], prefix: str, listing: Listing) 
         elif name in _OWN_NAMES:
             listing.skipped[OWN].append(path)
         elif stat.S_ISREG(status.st_mode):
-            # Tools that replace a file can restore its size and modification time, but not these others.
-            stamp = hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, entry.inode()))
             _, dot, extension = name.rpartition(".")
             files = listing.images if dot and is_picture_extension(extension) else listing.others
-            files[path] = (status.st_size, stamp)
+            files[path] = _size_and_stamp(status, status.st_ino or entry.inode())
         elif stat.S_ISDIR(status.st_mode):
             subfolders.append(entry)
         else:
             listing.skipped["not regular files"].append(path)
     return subfolders
+
+
+def _size_and_stamp(status: os.stat_result, inode: int) -> tuple[int, int]:
+    """Tools that replace a file can restore its size and modification time, but not its change time or inode."""
+    return status.st_size, hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode))
 
 
 def _has_hidden_attribute(status: os.stat_result) -> bool:

@@ -2,41 +2,63 @@
 
 import numpy as np
 
-from dl_split.core.columns import Ints
+from dl_split.core.columns import Floats, Ints
 from dl_split.selection.deal import deal, rarest_strata
 from dl_split.selection.problem import Keys, Problem, scrambled
 from dl_split.selection.refine import Refinement
+from dl_split.selection.scoring import Scoring
 
 _MOST_KINDS = 3000
 _FEW_GROUPS = 400
 _ATTEMPTS_WITH_FEW = 6
+_MOST_NUMBERS_TO_TRY_ALL = 2_000_000
 
 
 def allocate(problem: Problem, seed: int) -> Ints:
     """Each group's bin. The same problem and seed give the same answer in any order of the groups."""
-    if not len(problem.keys):
-        return np.zeros(0, np.int64)
+    scoring, luck = Scoring(problem), scrambled(problem.keys, seed)
+    if np.log(problem.allowed.sum(axis=1)).sum() < np.log(_MOST_NUMBERS_TO_TRY_ALL / problem.held.size):
+        return _best_of_all(scoring, luck)
     # Many groups leave many ways to a good result; with few, the search can get stuck.
     attempts = []
-    for attempt in range(_ATTEMPTS_WITH_FEW if len(problem.keys) <= _FEW_GROUPS else 1):
-        refinement, bin_of = _attempt(problem, scrambled(scrambled(problem.keys, seed), attempt))
-        if refinement.is_good():
+    for attempt in range(_ATTEMPTS_WITH_FEW if len(luck) <= _FEW_GROUPS else 1):
+        held, bin_of = _deal_and_refine(scoring, scrambled(luck, attempt))
+        if scoring.is_good(held):
             return bin_of
-        attempts.append((refinement.score(), attempt, bin_of))
+        attempts.append((scoring.errors(held).tolist(), attempt, bin_of))
     return min(attempts)[2]
 
 
-def _attempt(problem: Problem, luck: Keys) -> tuple[Refinement, Ints]:
+def _best_of_all(scoring: Scoring, luck: Keys) -> Ints:
+    """Try every placement of a handful of groups. Among equals, luck decides."""
+    problem, groups = scoring.problem, np.argsort(luck, kind="stable")
+    choices = [np.flatnonzero(problem.allowed[group]) for group in groups]
+    amounts = problem.amounts.in_bins(np.arange(len(luck)), (len(luck), problem.held.shape[1]))
+    held = problem.held[None]
+    for group, bins in zip(groups, choices, strict=True):
+        added = np.eye(len(problem.held))[bins, :, None] * amounts[group]
+        held = (held[:, None] + added).reshape(-1, *problem.held.shape)
+    best = int(np.lexsort(scoring.errors(held)[::-1])[0])
+    bin_of = np.zeros(len(luck), np.int64)
+    for group, bins in zip(groups[::-1], choices[::-1], strict=True):
+        best, choice = divmod(best, len(bins))
+        bin_of[group] = bins[choice]
+    return bin_of
+
+
+def _deal_and_refine(scoring: Scoring, luck: Keys) -> tuple[Floats, Ints]:
+    problem = scoring.problem
     bin_of = deal(problem, luck)
     groups, kind, examples = _kinds(problem, luck)
     bins = problem.allowed.shape[1]
     counts = np.bincount(kind * bins + bin_of[groups], minlength=len(examples) * bins).reshape(-1, bins)
     held = problem.held + problem.amounts.in_bins(bin_of, problem.held.shape)
-    refinement = Refinement(problem, problem.amounts.of(examples), problem.allowed[examples], counts, held)
+    refinement = Refinement(scoring, problem.amounts.of(examples), problem.allowed[examples], counts, held)
     refinement.run()
     # Within a kind, luck alone decides which groups take the places that the search gave to the kind.
-    bin_of[groups[np.argsort(kind, kind="stable")]] = np.repeat(np.tile(np.arange(bins), len(examples)), counts.ravel())
-    return refinement, bin_of
+    places = np.repeat(np.tile(np.arange(bins), len(examples)), refinement.counts.ravel())
+    bin_of[groups[np.argsort(kind, kind="stable")]] = places
+    return refinement.held, bin_of
 
 
 def _kinds(problem: Problem, luck: Keys) -> tuple[Ints, Ints, Ints]:

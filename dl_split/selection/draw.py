@@ -11,7 +11,7 @@ from dl_split.core.splits import NOWHERE
 from dl_split.core.table import ImageTable
 from dl_split.selection.allocate import allocate
 from dl_split.selection.problem import SIZE, Amounts, Keys, Problem, scrambled
-from dl_split.selection.targets import Target, reachable, whole_numbers
+from dl_split.selection.targets import Target, reachable
 
 _SECONDARY = 0.5
 """How much instances and fields matter, beside the images of a class."""
@@ -92,7 +92,6 @@ class Draw:
         rows, stratum, amount = strata.rows[counted], strata.stratum[counted], strata.amount[counted]
         wished = target.amounts(rows, stratum, amount, strata.count)
         asked = wished > 0
-        wished[:, SIZE] = target.quotas.sum(axis=0)
         free = number[rows] >= 0
         held = np.zeros_like(wished)
         np.add.at(held, (self.placed[rows[~free]], stratum[~free]), amount[~free])
@@ -105,7 +104,7 @@ class Draw:
 
         is_open = np.asarray(allowed.any(axis=0))
         targets = reachable(wished, held, is_open, target.slack)
-        targets[:, SIZE] = whole_numbers(targets[:, SIZE])
+        targets[:, SIZE] = target.whole_sizes(targets[:, SIZE])
         importance = np.ones(strata.count)
         secondary = slice(1 + strata.classes, None)
         importance[secondary] = _SECONDARY * np.minimum(1, wished.sum(axis=0)[secondary] / _SMALL_STRATUM)

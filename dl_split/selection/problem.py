@@ -38,12 +38,10 @@ class Amounts:
         lengths = self.lengths[groups]
         return type(self)(positions, self.stratum[entries], self.amount[entries], np.cumsum(lengths) - lengths, lengths)
 
-    def in_bins(self, bin_of: Ints, shape: tuple[int, ...], weights: Ints | None = None) -> Floats:
-        """How much of each stratum each bin holds. A group in a negative bin is left out."""
-        bins = bin_of[self.group]
-        amount = (self.amount if weights is None else weights)[bins >= 0]
-        cells = (bins * shape[1] + self.stratum)[bins >= 0]
-        return np.bincount(cells, amount, shape[0] * shape[1]).reshape(shape).astype(np.float64)
+    def in_bins(self, bin_of: Ints, shape: tuple[int, ...]) -> Floats:
+        """How much of each stratum each bin holds."""
+        cells = bin_of[self.group] * shape[1] + self.stratum
+        return np.bincount(cells, self.amount, shape[0] * shape[1]).reshape(shape).astype(np.float64)
 
     @property
     def sizes(self) -> Ints:

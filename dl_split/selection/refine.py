@@ -1,7 +1,7 @@
 """Moves and swaps that bring a deal closer to its targets.
 
 Groups that hold the same amounts are of one *kind* and interchangeable, so the search only counts how
-many of each kind each bin has. All sums are of whole numbers, which makes them exact on any machine.
+many of each kind each bin has.
 """
 
 from itertools import combinations
@@ -9,49 +9,34 @@ from itertools import combinations
 import numpy as np
 
 from dl_split.core.columns import Bools, Floats, Ints
-from dl_split.selection.problem import SIZE, Amounts, Problem
+from dl_split.selection.problem import SIZE, Amounts
+from dl_split.selection.scoring import Scoring
 
-_UNIT = 2**19
-"""A whole stratum, in the whole numbers that errors are counted in."""
 _CANDIDATES = 96
-# Total sizes outrank shares. Raising their weight in steps reaches them at the least cost to the shares.
-_SIZE_WEIGHTS = (2.0**2, 2.0**10, 2.0**60)
-
-Score = tuple[float, float, float]
 
 
 class Refinement:
     """A placement of kinds, and the search that improves it."""
 
-    def __init__(self, problem: Problem, kinds: Amounts, allowed: Bools, counts: Ints, held: Floats) -> None:
+    def __init__(self, scoring: Scoring, kinds: Amounts, allowed: Bools, counts: Ints, held: Floats) -> None:
         self.counts = counts
         """Kinds by bins."""
-        self._problem, self._kinds, self._allowed, self._held = problem, kinds, allowed, held
-        self._scale = np.maximum(1, np.rint(_UNIT * problem.importance / np.maximum(held.sum(axis=0), 1)))
-        self._targets = np.rint(problem.targets * self._scale)
-        self._steps_left = 2000 + 20 * len(self._scale)
+        self.held = held
+        self._scoring, self._kinds, self._allowed = scoring, kinds, allowed
+        self._steps_left = 2000 + 20 * held.shape[1]
 
     def run(self) -> None:
         """Try small groups first, so that large ones keep the bin that chance gave them where they can."""
         sizes = self._kinds.sizes
-        limits = sorted({int(sizes[sizes <= 2 * 4**tier].max(initial=sizes.min())) for tier in range(12)})
-        for limit in limits:
-            self._descend(sizes <= limit, _SIZE_WEIGHTS[0])
-            if self.is_good():
+        # Sizes outrank shares. Raising their weight in steps reaches them at the least cost to the shares.
+        size_weight = float(self.held.shape[1] ** 2)
+        for limit in sorted({int(sizes[sizes <= 2 * 4**tier].max(initial=sizes.min())) for tier in range(12)}):
+            self._descend(sizes <= limit, size_weight)
+            if self._scoring.is_good(self.held):
                 return
-        for size_weight in _SIZE_WEIGHTS[1:]:
-            if self.score()[1]:
-                self._descend(sizes > 0, size_weight)
-
-    def score(self) -> Score:
-        """What is missing, the error of the sizes, and that of the shares. Lower is better, in that order."""
-        squares = (self._held * self._scale - self._targets) ** 2
-        missing = self._problem.urgency[self._held == 0].sum()
-        return float(missing), float(squares[:, SIZE].sum()), float(squares[:, SIZE + 1 :].sum())
-
-    def is_good(self) -> bool:
-        """Whether nothing is missing and every amount is its target, rounded."""
-        return self.score()[:2] == (0, 0) and bool(np.all(np.abs(self._held - self._problem.targets) < 1))
+        for factor in (2**6, 2**60):
+            if self._scoring.errors(self.held)[1]:
+                self._descend(sizes > 0, size_weight * factor)
 
     def _descend(self, movable: Bools, size_weight: float) -> None:
         pairs = list(combinations(np.flatnonzero(self._allowed.any(axis=0)).tolist(), 2))
@@ -73,7 +58,7 @@ class Refinement:
         out, back = dense[: len(given) + 1], dense[len(given) + 1 :]
 
         missing = self._more_missing(one, strata, out, back) + self._more_missing(other, strata, back, out).T
-        scale, gap = self._scale[strata], self._gap(one, other)[strata]
+        scale, gap = self._scoring.scale[strata], self._gap(one, other)[strata]
         x, y = (out * scale)[:, 1:], (back * scale)[:, 1:]
         shares = ((x - gap[1:]) * x).sum(axis=1)[:, None] + ((y + gap[1:]) * y).sum(axis=1) - 2 * x @ y.T
         gained = (back[:, SIZE] - out[:, SIZE, None]) * scale[SIZE]
@@ -84,18 +69,18 @@ class Refinement:
         for kinds, at, source, target in ((given, row, one, other), (taken, col, other, one)):
             if at:
                 self.counts[kinds[at - 1], [source, target]] += (-1, 1)
-        self._held[one, strata] += back[col] - out[row]
-        self._held[other, strata] -= back[col] - out[row]
+        self.held[one, strata] += back[col] - out[row]
+        self.held[other, strata] -= back[col] - out[row]
         return True
 
     def _gap(self, one: int, other: int) -> Floats:
         """By how much more the first bin exceeds its targets than the second does."""
-        gap: Floats = (self._held[one] - self._held[other]) * self._scale - self._targets[one] + self._targets[other]
-        return gap
+        excess = self.held[[one, other]] * self._scoring.scale - self._scoring.targets[[one, other]]
+        return np.asarray(excess[0] - excess[1])
 
     def _more_missing(self, place: int, strata: Ints, out: Floats, back: Floats) -> Floats:
         """How the urgency of what a bin lacks changes if it gives each row of `out` for each of `back`."""
-        held, urgency = self._held[place, strata], self._problem.urgency[place, strata]
+        held, urgency = self.held[place, strata], self._scoring.problem.urgency[place, strata]
         change: Floats = ((out == held) * urgency) @ (back == 0).T - urgency[held == 0].sum()
         return change
 
@@ -105,9 +90,9 @@ class Refinement:
         if len(kinds) <= _CANDIDATES:
             return kinds
         group, stratum, amount = self._kinds.group, self._kinds.stratum, self._kinds.amount
-        scaled = amount * self._scale[stratum]
+        scaled = amount * self._scoring.scale[stratum]
         error = scaled * (scaled - self._gap(source, target)[stratum]) * np.where(stratum == SIZE, size_weight, 1)
-        urgency, held = self._problem.urgency, self._held
+        urgency, held = self._scoring.problem.urgency, self.held
         missing = urgency[source, stratum] * (held[source, stratum] == amount)
         missing -= (urgency[target] * (held[target] == 0))[stratum]
         ranked = kinds[np.lexsort((np.bincount(group, error)[kinds], np.bincount(group, missing)[kinds]))]

@@ -50,6 +50,14 @@ class Target:
         rest = (*sizes.numbers, None).index(None)
         return np.array([float(split == rest) for split in range(EXCLUDED + 1)])
 
+    def whole_sizes(self, reached: Floats) -> Ints:
+        """The sizes that `reachable` gave for all images, rounded. If they are as wished, they are the quotas."""
+        quotas = self.quotas
+        if np.allclose(reached, quotas.sum(axis=1) @ self.shares, rtol=1e-9, atol=1e-6):
+            return np.asarray(quotas.sum(axis=0))
+        weights = [Fraction(max(size, 0)).limit_denominator(10**6) for size in reached.tolist()]
+        return np.array(largest_remainder(int(quotas.sum()), weights))
+
     def without(self, rows: Bools) -> "Target":
         return Target(np.where(rows, -1, self.pool), self.sizes)
 
@@ -112,9 +120,3 @@ def reachable(wished: Floats, held: Floats, is_open: Bools, slack: Floats) -> Fl
         targets = np.where(fixed, held, wished + difference * weights / np.where(total, total, 1))
         fixed = fixed | (held > targets + 1e-9)
     return targets
-
-
-def whole_numbers(targets: Floats) -> Ints:
-    total = round(targets.sum())
-    weights = [Fraction(max(target, 0)).limit_denominator(10**6) for target in targets.tolist()]
-    return np.array(largest_remainder(total, weights) if total else [0] * len(weights))

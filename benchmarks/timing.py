@@ -1,0 +1,58 @@
+"""Timing whole processes, with the peak memory of them and their children."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryFile
+from threading import Event, Thread
+
+import psutil
+
+REPEAT_FOR_SECONDS = 4
+MOST_REPEATS = 15
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
+
+
+def timed(command: Sequence[str | Path], prepare: Callable[[], object] = lambda: None) -> Timing:
+    """The median of as many runs as fit in a few seconds. `prepare` runs before each, off the clock."""
+    runs: list[Timing] = []
+    while sum(run.seconds for run in runs) < REPEAT_FOR_SECONDS and len(runs) < MOST_REPEATS:
+        prepare()
+        if hasattr(os, "sync"):
+            os.sync()
+        runs.append(once(command))
+    return Timing(median(run.seconds for run in runs), max(run.megabytes for run in runs))
+
+
+def once(command: Sequence[str | Path]) -> Timing:
+    peak, finished = [0], Event()
+
+    def watch(process: psutil.Process) -> None:
+        while not finished.wait(0.1):
+            with suppress(psutil.Error):
+                peak[0] = max(peak[0], sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
+
+    with TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
+        Thread(target=watch, args=[psutil.Process(process.pid)]).start()
+        code = process.wait()
+        seconds = time.perf_counter() - start
+        finished.set()
+        if code:
+            output.seek(0)
+            raise SystemExit(f"{command} failed:\n{output.read().decode(errors='replace')[-2000:]}")
+    return Timing(seconds, peak[0] / 2**20)
