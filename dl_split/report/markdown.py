@@ -8,37 +8,33 @@ from dl_split.core.findings import Finding
 from dl_split.core.phrases import printable
 from dl_split.core.splits import SPLITS
 from dl_split.groups.link import Link
+from dl_split.report.coverage_tables import tally_table
+from dl_split.report.tables import Table
 
 _MOST_ROWS = 100
 """GitHub rejects a job summary of over a megabyte."""
 
 
-def check_markdown(title: str, summary: str, findings: Sequence[Finding], tally: Tally, pairs: Sequence[Link]) -> str:
-    parts = [f"## {escape(title)}", escape(summary), findings_table(findings), tally_table(tally)]
-    if pairs:
-        rows = [(pair.first, pair.second, pair.kind, f"{pair.strength:.3f}", pair.transform) for pair in pairs]
-        parts += [
-            "### Links across splits",
-            table(("Image", "Linked to", "Kind", "Strength", "Transform"), rows),
-        ]
-    return "\n\n".join(filter(None, parts))
-
-
-def findings_table(findings: Sequence[Finding]) -> str:
+def to_markdown(title: str, paragraphs: Iterable[str], findings: Sequence[Finding], tables: Iterable[Table]) -> str:
     rows = [(found.severity, found.code, found.message, found.remedy) for found in findings]
-    return table(("Severity", "Code", "Finding", "Remedy"), rows) if rows else ""
+    every_table = (Table("Findings", ("Severity", "Code", "Finding", "Remedy"), rows), *tables)
+    parts = [f"## {escape(title)}", *map(escape, paragraphs), *(_table(table) for table in every_table if table.rows)]
+    return "\n\n".join(parts)
 
 
-def tally_table(tally: Tally) -> str:
-    rows = [(row.name, *(f"{n:,}" for n in row.images)) for row in (*tally.classes, tally.total, *tally.uncounted)]
-    return table(("Images", *SPLITS), rows)
+def check_markdown(title: str, summary: str, findings: Sequence[Finding], tally: Tally, pairs: Sequence[Link]) -> str:
+    rows = [(pair.first, pair.second, pair.kind, f"{pair.strength:.3f}", pair.transform) for pair in pairs]
+    links = Table("Links across splits", ("Image", "Linked to", "Kind", "Strength", "Transform"), rows, (3,))
+    return to_markdown(title, [summary], findings, [tally_table(tally, SPLITS), links])
 
 
-def table(header: Sequence[str], rows: Sequence[Iterable[str]]) -> str:
-    lines = [header, *rows[:_MOST_ROWS]]
-    spelled = ["| " + " | ".join(map(escape, line)) + " |" for line in lines]
-    more = [f"\n{len(rows) - _MOST_ROWS:,} more rows are not shown."] if len(rows) > _MOST_ROWS else []
-    return "\n".join([spelled[0], "|" + "---|" * len(header), *spelled[1:], *more])
+def _table(table: Table) -> str:
+    table = table.first(_MOST_ROWS)
+    header, *rows = ("| " + " | ".join(map(escape, line)) + " |" for line in (table.header, *table.rows))
+    rule = "|" + "".join("--:|" if at in table.numeric else "---|" for at in range(len(table.header)))
+    return "\n\n".join(
+        filter(None, (f"### {escape(table.title)}", "\n".join([header, rule, *rows]), escape(table.note)))
+    )
 
 
 def escape(text: str) -> str:

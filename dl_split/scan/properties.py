@@ -52,16 +52,15 @@ def _total(stack: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int32]:
 
 
 def _tones(stack: Stack) -> dict[str, Floats]:
-    lines = np.ascontiguousarray(stack[:, ::2]).reshape(len(stack), -1)
-    pixels = lines.shape[1]
-    mean = _total(lines) / pixels
-    deviation = np.sqrt(np.maximum(_total(np.square(lines, dtype=np.uint16)) / pixels - mean**2, 0))
+    pixels = stack[0].size
+    mean = _total(stack) / pixels
+    deviation = np.sqrt(np.maximum(_total(np.square(stack, dtype=np.uint16)) / pixels - mean**2, 0))
     return {
         "brightness": mean,
         "contrast": deviation,
         # Relative to the contrast, so that a dim picture does not pass for a blurred one.
         "sharpness": _fine_detail(stack) / np.where(deviation >= 1, deviation, np.nan),
-        "blown_out": _total(lines >= _WHITE) / pixels,
+        "blown_out": _total(stack >= _WHITE) / pixels,
     }
 
 

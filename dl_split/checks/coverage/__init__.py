@@ -1,0 +1,1 @@
+"""Whether the data is good enough: what train covers, and what test can prove."""

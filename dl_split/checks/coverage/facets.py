@@ -1,0 +1,98 @@
+"""The fields and sets by which images can be told apart, and the counts for each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dl_split.checks.counts import Count
+from dl_split.checks.coverage.model import Breakdown, Instances
+from dl_split.checks.coverage.population import Entries, Population
+from dl_split.checks.tally import counts_by
+from dl_split.core.columns import Texts, factorize, natural_order, texts
+
+SETS = "set"
+
+_MOST_VALUES = 2000
+_MOST_COUNTED = 50
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+@dataclass(frozen=True, slots=True)
+class Facet:
+    name: str
+    entries: Entries
+    is_date: bool = False
+
+
+def field_facets(population: Population) -> Iterator[Facet]:
+    """The fields that sort images into kinds. One that is nearly an id, such as a serial number, does not."""
+    most = min(_MOST_VALUES, max(12, int(population.sampled.sum()) // 2))
+    for name, column in population.table.fields.items():
+        if name == "object":
+            continue
+        values = set(column.tolist()) - {""}
+        if is_date := bool(values) and all(map(_DAY.match, values)):
+            column = texts(value[:10] for value in column.tolist())
+            values = {value[:10] for value in values}
+        if 0 < len(values) <= most:
+            yield Facet(name, _entries(column).among(population.present), is_date)
+
+
+def _entries(column: Texts) -> Entries:
+    rows = np.flatnonzero(column != "")
+    return Entries(rows, *factorize(column[rows]))
+
+
+def folder_facet(population: Population) -> Facet:
+    """The sets that are folders. Any other set may be defined by the label or the split, and so prove nothing."""
+    sets, paths = population.sets, population.table.path
+    first, last = np.full(len(sets.names), len(paths) - 1), np.zeros(len(sets.names), np.int64)
+    np.minimum.at(first, sets.codes, sets.rows)
+    np.maximum.at(last, sets.codes, sets.rows)
+    # Paths are sorted, so the first and the last speak for those between them.
+    ends = zip(sets.names, paths[first], paths[last], strict=True)
+    is_folder = np.array(
+        [one.startswith(f"{name}/") and other.startswith(f"{name}/") for name, one, other in ends], bool
+    )
+    kept = is_folder[sets.codes]
+    return Facet(SETS, Entries(sets.rows[kept], sets.codes[kept], sets.names))
+
+
+def breakdown(population: Population, facet: Facet) -> Breakdown:
+    """Images that do not count towards the sizes are wanted where they are."""
+    entries, width = facet.entries, len(population.splits)
+    images, groups = population.count(entries)
+    wanted = images.astype(np.float64)
+    if has_target := population.subject.target is not None:
+        code_of = {name: code for code, name in enumerate(entries.names)}
+        for row in counts_by(population.subject, *entries):
+            wanted[code_of[row.name]] += np.subtract(row.target or row.images, row.images)
+    shown = sorted(entries.commonest(_MOST_COUNTED).tolist(), key=lambda code: natural_order(entries.names[code]))
+    counts = (
+        Count(
+            entries.names[code],
+            tuple(images[code, :width].tolist()),
+            tuple(groups[code, :width].tolist()),
+            tuple(wanted[code].round(2).tolist()) if has_target else None,
+        )
+        for code in shown
+    )
+    return Breakdown(facet.name, int(images.any(axis=1).sum()), tuple(counts))
+
+
+def instances_of(population: Population, classes: tuple[Count, ...]) -> Iterator[Instances]:
+    """A class's objects are wanted in the same shares as its images."""
+    table = population.table
+    if not (table.instances != "").any():
+        return
+    rows, codes, numbers, names = table.label_entries()
+    kept = population.subject.counted[rows] & (table.instances[rows] != "")
+    totals = np.zeros((len(names), len(population.splits)), np.int64)
+    np.add.at(totals, (codes[kept], table.split[rows[kept]]), numbers[kept])
+    objects = dict(zip(names, totals.tolist(), strict=True))
+    for row in classes:
+        if total := sum(objects[row.name]):
+            target = row.target and tuple(round(total * images / sum(row.images), 2) for images in row.target)
+            yield Instances(row.name, tuple(objects[row.name]), target)

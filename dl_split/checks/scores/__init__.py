@@ -1,0 +1,1 @@
+"""A model's results on each split."""
