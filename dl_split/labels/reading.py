@@ -26,3 +26,5 @@ class Reading:
     """For labels from folders: the level of the class folders, or VERDICT_FOLDERS."""
     instances: Texts | None = None
     annotation: Texts | None = None
+    rows_of_file: dict[str, list[int]] = field(default_factory=dict)
+    """For each file that annotates many images, the images that it lists."""

@@ -6,12 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from dl_split.annotations.detection import find_annotations
 from dl_split.core.columns import Texts, blank, join_values, per_value
 from dl_split.core.errors import InputError, UnclearLabelsError
 from dl_split.core.paths import stem
 from dl_split.core.phrases import count, some
 from dl_split.core.settings import Settings
+from dl_split.labels.annotations import read_annotations, unpaired_findings
 from dl_split.labels.folders import FolderLevels, class_level, folder_levels, read_class_folders
+from dl_split.labels.masks import read_masks
 from dl_split.labels.names import folder_verdicts, name_families, name_verdicts, read_names, verdict_folders
 from dl_split.labels.patterns import compile_pattern, compile_regex, read_fields
 from dl_split.labels.reading import VERDICT_FOLDERS, Reading
@@ -69,7 +72,18 @@ def _from_source(evidence: Evidence, settings: Settings, words: VerdictWords) ->
     paths = evidence.telling_paths
     match settings.labels:
         case "auto":
-            return _from_root_table(evidence, settings) or _from_paths(paths, settings, words)
+            return _from_first_that_fits(evidence, settings, words)
+        case "annotations":
+            formats = find_annotations(evidence.root, evidence.paths.tolist(), evidence.other_files)
+            if formats and formats[0].file_of:
+                return read_annotations(formats, evidence.paths)
+            unpaired = "".join(f" {found.message}" for one in formats for found in unpaired_findings(one))
+            raise InputError(
+                f"No image has a YOLO, COCO, VOC or LabelMe annotation.{unpaired}",
+                "Name the folder that holds both images and annotations. They are paired by their stems.",
+            )
+        case "masks":
+            return read_masks(evidence.mask, evidence.mask_values)
         case "names":
             reading = read_names(paths, name_verdicts(paths, words), words)
             if not reading.label.any() and not reading.findings and not settings.default_label:
@@ -97,6 +111,20 @@ def _from_source(evidence: Evidence, settings: Settings, words: VerdictWords) ->
                 f"No row of {table} names one of the {count(len(paths), 'image')}.",
                 f"Give each row a path such as {evidence.paths[0]}, or the file's name, and then its label.",
             )
+
+
+def _from_first_that_fits(evidence: Evidence, settings: Settings, words: VerdictWords) -> Reading:
+    formats = find_annotations(evidence.root, evidence.paths.tolist(), evidence.other_files)
+    annotated = len(formats[0].file_of) if formats else 0
+    if 10 * annotated >= len(evidence.paths):
+        return read_annotations(formats, evidence.paths)
+    # A few stray annotations do not outweigh labels that every image has.
+    reading = _from_root_table(evidence, settings) or _from_paths(evidence.telling_paths, settings, words)
+    if annotated and reading.source == "none":
+        return read_annotations(formats, evidence.paths)
+    if annotated:
+        return replace(reading, how=f"{reading.how}, not the {count(annotated, formats[0].title + ' annotation')}")
+    return replace(reading, findings=(*reading.findings, *(f for one in formats for f in unpaired_findings(one))))
 
 
 def _from_root_table(evidence: Evidence, settings: Settings) -> Reading | None:

@@ -22,7 +22,7 @@ def renamed(reading: Reading, settings: Settings, words: VerdictWords, strict: b
     found = explode(reading.label)[2]
     renaming = {name: settings.map.get(name, name) for name in found}
     # Class folders and annotations keep their spelling; elsewhere OK and NG are simply good and bad.
-    keeps_spelling = reading.source in ("folders", "annotations") or settings.good
+    keeps_spelling = reading.source in ("folders", "annotations", "masks") or settings.good
     if not keeps_spelling and all(words.named_by(name) for name in found if name not in settings.map):
         for name in set(found) - settings.map.keys():
             renaming[name] = settings.map.get(words.named_by(name), words.named_by(name))
@@ -37,13 +37,15 @@ def renamed(reading: Reading, settings: Settings, words: VerdictWords, strict: b
             merged[renaming[name]] += int(number)
         kept = sorted(merged.keys() - {""})
         if not kept:
-            return join_values([BACKGROUND if cell[1] else settings.default_label]), ""
+            return (BACKGROUND, "0") if cell[1] else (join_values([settings.default_label]), "")
         return join_values(kept), join_values(str(merged[name]) for name in kept) if cell[1] else ""
 
     counts = [""] * len(reading.label) if reading.instances is None else reading.instances.tolist()
     cells = list(zip(reading.label.tolist(), counts, strict=True))
     new = {cell: rename(cell) for cell in set(cells)}
     label, instances = (texts(new[cell][part] for cell in cells) for part in (0, 1))
+    if reading.annotation is not None:  # What a broken annotation shows is unknown, so no default fits it.
+        label[(reading.label == "") & (reading.annotation != "")] = ""
     return replace(reading, label=label, instances=instances, findings=(*reading.findings, *_spellings(label)))
 
 

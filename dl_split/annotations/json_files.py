@@ -1,0 +1,33 @@
+"""The JSON that COCO and LabelMe are written in."""
+
+import json
+import math
+from typing import Any
+
+from dl_split.annotations.model import BrokenError, text_of
+
+Json = dict[str, Any]
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        try:
+            return json.loads(data)
+        except UnicodeDecodeError:
+            return json.loads(text_of(data))
+    except json.JSONDecodeError as error:
+        raise BrokenError(f"it is not valid JSON ({error.msg})", f"line {error.lineno}") from None
+    except (RecursionError, ValueError):
+        raise BrokenError("its JSON is nested too deeply, or has an endless number") from None
+
+
+def is_numbers(values: Any) -> bool:
+    return isinstance(values, list) and all(
+        type(value) is int or (type(value) is float and math.isfinite(value)) for value in values
+    )
+
+
+def name_in(entry: Any, key: str) -> str:
+    """A class name, which some tools write as a number."""
+    name = entry.get(key) if isinstance(entry, dict) else None
+    return str(name).strip() if isinstance(name, str | int) else ""

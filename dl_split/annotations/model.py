@@ -1,0 +1,109 @@
+"""What the annotation formats have in common."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from dl_split.annotations.geometry import Warp
+from dl_split.core.errors import InputError
+from dl_split.core.text_files import decode
+
+
+class BrokenError(Exception):
+    """Why an image's annotation cannot be used. `where` is a place in its file, such as `line 3`."""
+
+    def __init__(self, problem: str, where: str = "") -> None:
+        super().__init__(problem, where)
+        self.problem = problem
+        self.where = where
+
+    def within(self, file: str) -> str:
+        return f"{file}{', ' if self.where else ''}{self.where}: {self.problem}"
+
+
+class Objects(NamedTuple):
+    """What is annotated in one image."""
+
+    classes: Sequence[str]
+    """One for each object."""
+    odd_boxes: Sequence[str] = ()
+    """Where the file has boxes that are empty or reach outside the image."""
+    has_keypoints: bool = False
+
+
+class Edit(NamedTuple):
+    """How an annotation changes on its way into an export."""
+
+    image_name: str
+    size: tuple[int, int]
+    renaming: Mapping[str, str]
+    """A class that is renamed to nothing loses its objects."""
+    warp: Warp | None = None
+    has_new_pixels: bool = False
+
+
+class Annotations(ABC):
+    """The files of one format, paired with the rows of the images. Their content is read on demand."""
+
+    format: ClassVar[str]
+    title: ClassVar[str]
+    is_upright: ClassVar[bool] = False
+    """Whether coordinates are known to describe an image after its EXIF orientation is applied."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.file_of: dict[int, str] = {}
+        self.companions: set[str] = set()
+        self.orphans: list[str] = []
+        """Annotations that fit no image."""
+        self.ambiguous: list[str] = []
+        """Annotations that fit several images equally well."""
+        self.repeated: list[str] = []
+        """Annotations of an image that has another."""
+        self.rows_of_file: dict[str, list[int]] = {}
+        """For a file that annotates many images, all the images that it lists."""
+
+    @abstractmethod
+    def objects(self, row: int) -> Objects:
+        """Raises BrokenError if the annotation cannot be used."""
+
+
+def merge_classes(lists: Iterable[Sequence[str]], renaming: Mapping[str, str]) -> tuple[list[str], list[list[int]]]:
+    """One list of classes from several, and where each entry of each went: to -1 if it is dropped.
+
+    A name that one list has twice stays twice, so that a lone list keeps its numbering.
+    """
+    merged: dict[tuple[str, int], int] = {}
+    places = []
+    for names in lists:
+        seen: Counter[str] = Counter()
+        keys = []
+        for name in names:
+            keys.append((renaming.get(name, name), seen[name]))
+            seen[name] += 1
+        places.append([merged.setdefault(key, len(merged)) if key[0] else -1 for key in keys])
+    return [name for name, _ in merged], places
+
+
+def is_odd_box(left: float, top: float, right: float, bottom: float, width: float, height: float) -> bool:
+    """Tools count pixels from 0 or from 1, so a box may overhang a little. A size of 0 is unknown."""
+    outside = (
+        min(left / width, top / height) < -0.01 or max(right / width, bottom / height) > 1.01
+        if width * height
+        else False
+    )
+    return right <= left or bottom <= top or outside
+
+
+def is_plain(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data
+
+
+def text_of(data: bytes) -> str:
+    """Most annotations are plain ASCII, and detecting that would take longer than parsing them."""
+    try:
+        return data.decode() if is_plain(data) else decode(data, Path())
+    except InputError:
+        raise BrokenError("it is not text in a known encoding") from None

@@ -1,0 +1,81 @@
+"""The formats that have one file for each image."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from dl_split.annotations.model import Annotations, BrokenError, Edit, text_of
+from dl_split.annotations.pairing import ImageIndex, is_annotation_folder
+from dl_split.core.paths import folder_of, stem
+
+_SAMPLE = 100
+_START_BYTES = 65536
+
+
+class Sidecars(Annotations):
+    extension: ClassVar[str]
+
+    def __init__(self, root: Path, images: ImageIndex, files: Sequence[str]) -> None:
+        super().__init__(root)
+        candidates = [file for file in files if file.lower().endswith(self.extension)]
+        # Captions and camera metadata share their images' stems too.
+        if any(map(self._is_of_format, _sample(candidates))):
+            self._pair(images, candidates)
+        verdicts = [self._is_of_format(file) for file in _sample(list(self.file_of.values()))]
+        if verdicts.count(False) > 4 * verdicts.count(True):
+            self.file_of.clear()
+
+    @abstractmethod
+    def looks_right(self, start: str) -> bool:
+        """Whether a file that starts like this is meant to be of this format, be it broken."""
+
+    @abstractmethod
+    def rewritten(self, row: int, edit: Edit) -> bytes:
+        """The annotation for an export: byte for byte, where nothing has to change. An image that has
+        no annotation gets one with no objects."""
+
+    def read(self, file: str, limit: int = -1) -> bytes:
+        try:
+            with open(f"{self.root}/{file}", "rb") as stream:
+                return stream.read(limit)
+        except OSError as error:
+            raise BrokenError(error.strerror or str(error)) from None
+
+    def _is_of_format(self, file: str) -> bool | None:
+        """None for a file that shows nothing either way."""
+        try:
+            start = self.read(file, _START_BYTES)
+            # The start of a long file may end within a character, but what gives the format away is ASCII.
+            text = text_of(start) if len(start) < _START_BYTES else start.replace(b"\0", b"").decode("latin-1")
+        except BrokenError:
+            return None
+        return self.looks_right(text) if text.strip() else None
+
+    def _pair(self, images: ImageIndex, files: Sequence[str]) -> None:
+        claims: dict[int, tuple[int, bool, str]] = {}
+        ambiguous, orphans = set(), set()
+        for file in files:
+            match = images.find(stem(file), folder_of(file))
+            if match.is_ambiguous:
+                ambiguous.add(file)
+            elif not match.rows:
+                orphans.add(file)
+            else:
+                claim = (match.distance, not is_annotation_folder(folder_of(file)), file)
+                claims |= {row: min(claim, claims.get(row, claim)) for row in match.rows}
+        self.file_of = {row: claims[row][2] for row in sorted(claims)}
+        self.companions = set(self.file_of.values())
+        folders = set(map(folder_of, self.companions))
+        for file in files:
+            if file in self.companions:
+                continue
+            verdict = self._is_of_format(file)
+            if verdict or (verdict is None and folder_of(file) in folders):
+                (self.ambiguous if file in ambiguous else self.orphans if file in orphans else self.repeated).append(
+                    file
+                )
+
+
+def _sample(files: Sequence[str]) -> Sequence[str]:
+    return files[:: 1 + len(files) // _SAMPLE]

@@ -1,0 +1,151 @@
+"""Pascal VOC: an XML file for each image."""
+
+import math
+import re
+from contextlib import suppress
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, ParseError, SubElement
+from xml.parsers.expat import ErrorString
+
+from dl_split.annotations.geometry import Warp
+from dl_split.annotations.model import BrokenError, Edit, Objects, is_odd_box, is_plain, text_of
+from dl_split.annotations.sidecars import Sidecars
+from dl_split.core.errors import UsageError
+
+_SIDES = ("xmin", "ymin", "xmax", "ymax")
+
+
+class Voc(Sidecars):
+    format, title, extension = "voc", "Pascal VOC", ".xml"
+
+    def looks_right(self, start: str) -> bool:
+        return bool(re.search(r"<annotation[\s>/]|<!DOCTYPE annotation\b", start, re.IGNORECASE))
+
+    def objects(self, row: int) -> Objects:
+        data = self.read(self.file_of[row])
+        return _objects(_parse(data), data)
+
+    def rewritten(self, row: int, edit: Edit) -> bytes:
+        data = self.read(self.file_of[row]) if row in self.file_of else _without_objects(edit.size)
+        top = _parse(data)
+        names = _objects(top, data).classes
+        is_renamed = any(edit.renaming.get(name, name) != name for name in names)
+        named_image = _first(top, "filename")
+        if is_plain(data) and not (is_renamed or edit.warp) and _text(named_image) == edit.image_name:
+            return data
+        (SubElement(top, "filename") if named_image is None else named_image).text = edit.image_name
+        for element, name in zip(_children(top, "object"), names, strict=True):
+            if new_name := edit.renaming.get(name, name):
+                _children(element, "name")[0].text = new_name
+            else:
+                top.remove(element)
+        if edit.warp:
+            _warp(top, edit.warp, self.file_of.get(row, ""))
+        return ElementTree.tostring(top, "unicode").encode("utf-8", "xmlcharrefreplace") + b"\n"
+
+
+def _parse(data: bytes) -> Element:
+    if b"encoding" in data[:100]:
+        with suppress(BrokenError, ValueError, LookupError):  # Editors change an encoding, but not its declaration.
+            return _parse_xml(data, b"<!DOCTYPE" in data)
+    text = text_of(data)
+    body = text.lstrip()
+    # Nothing may precede a declaration, so blank lines go after it. That keeps the line numbers.
+    declaration = re.match(r"(<\?xml[^>]*>)?", body)
+    start = declaration.end() if declaration else 0
+    return _parse_xml(body[:start] + text[: len(text) - len(body)] + body[start:], "<!DOCTYPE" in text)
+
+
+def _parse_xml(source: str | bytes, has_doctype: bool) -> Element:
+    try:
+        if has_doctype:
+            _refuse_entities(source)
+        top = ElementTree.fromstring(
+            source, ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
+        )
+    except ParseError as error:
+        raise BrokenError(ErrorString(error.code), f"line {error.position[0]}") from None
+    if _tag(top) != "annotation":
+        raise BrokenError(f"it holds <{top.tag}>, not <annotation>")
+    return top
+
+
+def _refuse_entities(source: str | bytes) -> None:
+    """Only a DOCTYPE can declare entities, which spares all other files this slower parser."""
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import fromstring
+
+    try:
+        fromstring(source)
+    except DefusedXmlException:
+        raise BrokenError("it declares XML entities, which are refused") from None
+
+
+def _objects(top: Element, data: bytes) -> Objects:
+    def where(position: int) -> str:
+        text = re.sub(r"(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), data.decode("latin-1"))
+        text = text.replace("\0", "")
+        starts = [tag.start() for tag in re.finditer(r"(?i)<(\w+:)?object[\s>/]", text)]
+        return f"line {1 + text.count(chr(10), 0, starts[position])}"
+
+    size = _first(top, "size")
+    width, height = (_number(size, side) or 0 for side in ("width", "height"))
+    names, odd = [], []
+    for position, element in enumerate(_children(top, "object")):
+        if not (name := _text(_first(element, "name"))):
+            raise BrokenError("an object has no name", where(position))
+        names.append(name)
+        if (box := _first(element, "bndbox")) is not None:
+            left, upper, right, lower = (_number(box, side) for side in _SIDES)
+            if left is None or upper is None or right is None or lower is None:
+                raise BrokenError(f"the box of '{name}' needs a number in each of {', '.join(_SIDES)}", where(position))
+            if is_odd_box(left, upper, right, lower, width, height):
+                odd.append(where(position))
+    return Objects(names, odd)
+
+
+def _warp(top: Element, warp: Warp, file: str) -> None:
+    for element in top.iter():
+        if _tag(element) == "robndbox":
+            raise UsageError(
+                f"{file} has rotated boxes, which cannot follow a change of geometry.",
+                "Add --flip none --rotate 0 --shrink 0.",
+            )
+        # Beside boxes, tools add points as <x> and <y>, and polygons as <x1>, <y1>, <x2> and so on.
+        points = [(tag, "y" + tag[1:]) for tag in map(_tag, element) if re.fullmatch(r"x\d*", tag)]
+        for tags in [_SIDES] if _tag(element) == "bndbox" else points:
+            values = [value for tag in tags if (value := _number(element, tag)) is not None]
+            if len(values) == len(tags):
+                moved = warp.box(*values) if tags == _SIDES else warp.points(values)
+                for tag, value in zip(tags, moved, strict=True):
+                    _children(element, tag)[0].text = str(round(value))
+
+
+def _without_objects(size: tuple[int, int]) -> bytes:
+    sides = f"<width>{size[0]}</width><height>{size[1]}</height>"
+    return f"<annotation>\n\t<filename/>\n\t<size>{sides}</size>\n</annotation>".encode()
+
+
+def _tag(element: Element) -> str:
+    """In lower case and without a namespace. A comment has none."""
+    return element.tag.rpartition("}")[2].lower() if isinstance(element.tag, str) else ""
+
+
+def _children(parent: Element | None, tag: str) -> list[Element]:
+    return [] if parent is None else parent.findall(tag) or [child for child in parent if _tag(child) == tag]
+
+
+def _first(parent: Element | None, tag: str) -> Element | None:
+    return next(iter(_children(parent, tag)), None)
+
+
+def _text(element: Element | None) -> str:
+    return "" if element is None else (element.text or "").strip()
+
+
+def _number(parent: Element | None, tag: str) -> float | None:
+    try:
+        value = float(_text(_first(parent, tag)).replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None

@@ -1,0 +1,137 @@
+"""YOLO: a text file for each image, with a line for each box, polygon or pose."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from dl_split.annotations.geometry import Warp
+from dl_split.annotations.model import BrokenError, Edit, Objects, is_odd_box, is_plain, merge_classes, text_of
+from dl_split.annotations.pairing import ImageIndex
+from dl_split.annotations.sidecars import Sidecars
+from dl_split.annotations.yolo_classes import MOST_CLASSES, ClassList, ClassLists
+from dl_split.core.columns import as_number
+from dl_split.core.paths import folder_of
+
+_OVERHANG = 0.01
+"""How far outside 0 to 1 Ultralytics lets a coordinate be."""
+_COMMAS_AS_SEPARATORS = re.compile(r"^[^\s;]*,|\.\d*\s*,|,\s")
+
+
+class _Line(NamedTuple):
+    number: int
+    index_of_class: int
+    values: list[float]
+    written: list[str]
+
+
+class Yolo(Sidecars):
+    format, title, extension, is_upright = "yolo", "YOLO", ".txt", True
+
+    def __init__(self, root: Path, images: ImageIndex, files: Sequence[str]) -> None:
+        super().__init__(root, images, files)
+        lists = ClassLists(root, files)
+        self._list_of = {
+            folder: lists.for_folder(folder) for folder in sorted(set(map(folder_of, self.file_of.values())))
+        }
+        self.class_lists = list(dict.fromkeys(filter(None, self._list_of.values())))
+        self.companions |= {classes.file for classes in self.class_lists}
+        self._places: dict[ClassList | None, list[int]] = {}
+
+    def looks_right(self, start: str) -> bool:
+        return any(len(cells) >= 5 and None not in map(as_number, cells) for _, cells in _cells(start[:5000]))
+
+    def objects(self, row: int) -> Objects:
+        classes = self._list_of[folder_of(self.file_of[row])]
+        lines = _parse(self.read(self.file_of[row]), classes)
+        return Objects(
+            [classes.names[line.index_of_class] if classes else str(line.index_of_class) for line in lines],
+            [f"line {line.number}" for line in lines if len(line.values) == 4 and is_odd_box(*_box(line.values), 1, 1)],
+            bool(classes and classes.keypoint_shape[0]),
+        )
+
+    def number_classes(self, renaming: Mapping[str, str]) -> list[str]:
+        """Settle the class indices that `rewritten` uses, and return the classes in their order."""
+        lists = {classes: classes.names for classes in self.class_lists} or {None: self._numbers_in_use}
+        names, places = merge_classes(lists.values(), renaming)
+        self._places = dict(zip(lists, places, strict=True))
+        return names
+
+    def rewritten(self, row: int, edit: Edit) -> bytes:
+        if row not in self.file_of:
+            return b""
+        classes, data = self._list_of[folder_of(self.file_of[row])], self.read(self.file_of[row])
+        written = []
+        for line in _parse(data, classes):
+            if (index := self._places[classes][line.index_of_class]) >= 0:
+                cells = _warped(line.values, edit.warp.normalised(edit.size), classes) if edit.warp else line.written
+                written.append([str(index), *cells])
+        if is_plain(data) and written == [line.split() for line in data.decode().strip().splitlines()]:
+            return data
+        return "".join(" ".join(cells) + "\n" for cells in written).encode()
+
+    @cached_property
+    def _numbers_in_use(self) -> list[str]:
+        highest = 0
+        for row in self.file_of:
+            with suppress(BrokenError):
+                highest = max([highest, *map(int, self.objects(row).classes)])
+        return list(map(str, range(highest + 1)))
+
+
+def _cells(text: str) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(text.splitlines(), 1):
+        line = line.partition("#")[0].strip()
+        if "," in line or ";" in line:
+            # Labelling tools write decimal commas where that is the custom.
+            line = line.replace(",", " " if _COMMAS_AS_SEPARATORS.search(line) else ".").replace(";", " ")
+        if cells := line.split():
+            yield number, cells
+
+
+def _parse(data: bytes, classes: ClassList | None) -> list[_Line]:
+    points, per_point = classes.keypoint_shape if classes else (0, 2)
+    known = len(classes.names) if classes else MOST_CLASSES
+    lines = []
+    for number, cells in _cells(text_of(data)):
+        where = f"line {number}"
+        try:
+            index, *values = map(float, cells)
+        except ValueError:
+            raise BrokenError(f"'{' '.join(cells)[:60]}' is not a class index followed by numbers", where) from None
+        is_shape = len(values) == 4 + points * per_point if points else len(values) >= 4 and len(values) % 2 == 0
+        if not is_shape:
+            kind = f"a box with {points} keypoints" if points else "a box (4) or a polygon (6, 8, ...)"
+            raise BrokenError(f"{len(values)} numbers after the class are not {kind}", where)
+        if not (index.is_integer() and 0 <= index < known):
+            limit = f"{classes.file} names 0 to {known - 1}" if classes else "classes are numbered from 0"
+            raise BrokenError(f"the class is {cells[0]}, but {limit}", where)
+        coordinates = values[:4] if points else values
+        if not math.isfinite(sum(values)) or min(coordinates) < -_OVERHANG or max(coordinates) > 1 + _OVERHANG:
+            raise BrokenError("the coordinates are not between 0 and 1", where)
+        lines.append(_Line(number, int(index), values, cells[1:]))
+    return lines
+
+
+def _box(values: Sequence[float]) -> tuple[float, float, float, float]:
+    x, y, width, height = values[:4]
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+def _warped(values: list[float], warp: Warp, classes: ClassList | None) -> list[str]:
+    def cells(coordinates: Sequence[float]) -> list[str]:
+        return [f"{min(max(value, 0), 1):.6f}" for value in coordinates]
+
+    points, per_point = classes.keypoint_shape if classes else (0, 2)
+    if len(values) > 4 and not points:
+        return cells(warp.points(values))
+    left, top, right, bottom = (min(max(side, 0), 1) for side in warp.box(*_box(values)))
+    written = cells([(left + right) / 2, (top + bottom) / 2, right - left, bottom - top])
+    for start in range(4, len(values), per_point):
+        x, y, *visibility = values[start : start + per_point]
+        is_marked = visibility != [0] and (x > 0 or y > 0)
+        written += (*cells(warp.point(x, y) if is_marked else (x, y)), *(f"{value:g}" for value in visibility))
+    return written

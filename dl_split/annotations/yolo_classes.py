@@ -1,0 +1,110 @@
+"""YOLO's class names, which are kept apart from the annotations."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dl_split.core.errors import InputError
+from dl_split.core.paths import file_name, folder_of
+from dl_split.core.text_files import parse_yaml, read_text
+
+MOST_CLASSES = 100_000
+
+_LIST_NAMES = ("classes.txt", "predefined_classes.txt", "_darknet.labels")
+_KEYPOINT_KEYS = ("kpt_shape", "flip_idx", "kpt_names")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ClassList:
+    file: str
+    names: list[str]
+    settings: dict[str, Any]
+    """All that a `data.yaml` says."""
+
+    @property
+    def keypoint_shape(self) -> tuple[int, int]:
+        """How many keypoints an object has, and how many numbers each takes."""
+        points, numbers = self.settings.get("kpt_shape", (0, 2))
+        return int(points), int(numbers)
+
+
+def is_class_file(path: str) -> bool:
+    name = file_name(path).lower()
+    return name in _LIST_NAMES or name.endswith((".names", ".yaml", ".yml"))
+
+
+class ClassLists:
+    """The class files among a data set's files. Each annotation follows the nearest one above it."""
+
+    def __init__(self, root: Path, files: Sequence[str]) -> None:
+        self._root = root
+        self._files = defaultdict(list)
+        for file in sorted(filter(is_class_file, files), key=_preference):
+            self._files[folder_of(file)].append(file)
+        self._in_folder: dict[str, ClassList | None] = {}
+        self._nearest: dict[str, ClassList | None] = {}
+
+    def for_folder(self, folder: str) -> ClassList | None:
+        if folder not in self._nearest:
+            parts = folder.split("/")
+            above = ["/".join(parts[:end]) for end in range(len(parts), -1, -1)]
+            lists = map(self._first_in, [*above, *self._files])
+            self._nearest[folder] = next(filter(None, lists), None)
+        return self._nearest[folder]
+
+    def _first_in(self, folder: str) -> ClassList | None:
+        if folder not in self._in_folder:
+            lists = (read_class_list(self._root, file) for file in self._files.get(folder, ()))
+            self._in_folder[folder] = next(filter(None, lists), None)
+        return self._in_folder[folder]
+
+
+def _preference(file: str) -> tuple[bool, bool, str]:
+    name = file_name(file).lower()
+    return not name.startswith("data"), not name.endswith((".yaml", ".yml")), file
+
+
+def read_class_list(root: Path, file: str) -> ClassList | None:
+    """None for a file that names no classes, such as a trainer's settings."""
+    text = read_text(root / file)
+    if not file.lower().endswith((".yaml", ".yml")):
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        return ClassList(file, lines, {}) if lines else None
+    if not any(line.lstrip(" {\"'").startswith(("names", "nc:")) for line in text.splitlines()):
+        return None
+    settings = parse_yaml(text, root / file)
+    if "names" not in settings and "nc" not in settings:
+        return None
+    try:
+        found = ClassList(file, _names(settings), settings)
+        if found.keypoint_shape[1] not in (2, 3):
+            raise ValueError
+    except (ValueError, TypeError, AttributeError):
+        raise InputError(
+            f"{root / file}: names, nc or kpt_shape is not as YOLO defines it.",
+            "Write the classes as `names: [scratch, dent]`, or as lines such as `0: scratch`.",
+        ) from None
+    return found
+
+
+def _names(settings: dict[str, Any]) -> list[str]:
+    names = settings.get("names") or {int(settings["nc"] if "nc" in settings else "") - 1: ""}
+    by_index = {
+        int(index): name.strip() for index, name in (enumerate(names) if isinstance(names, list) else names.items())
+    }
+    if not 0 <= min(by_index) <= max(by_index) < MOST_CLASSES:
+        raise ValueError
+    return [by_index.get(index) or str(index) for index in range(max(by_index) + 1)]
+
+
+def keypoint_settings(classes: ClassList) -> dict[str, Any]:
+    """What a pose data set's `data.yaml` must keep, with its numbers as numbers again."""
+
+    def typed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {typed(key): typed(entry) for key, entry in value.items()}
+        return list(map(typed, value)) if isinstance(value, list) else int(value) if value.isdecimal() else value
+
+    return {key: typed(classes.settings[key]) for key in _KEYPOINT_KEYS if key in classes.settings}
