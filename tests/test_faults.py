@@ -259,7 +259,8 @@ def test_any_name_survives(work):
         "\x1b[31m[red]",
     ]
     work.images(f"{stem}.png" for stem in stems)
-    work.write("dl-split.yaml", "regex: '(?s)(?P<note>.+)'\n")
+    work.images(["caf\udce9/in.png", "=A1 [x]/in.png"])
+    work.write("dl-split.yaml", "labels: none\nregex: '(?s)(?P<note>.+)'\n")
     work.image("images/=twin.jpg", "images/g\nh.png")
     shown = work.run("split", "images").out + work.run("ls", "splits").out
     assert "\x1b" not in shown
@@ -270,7 +271,7 @@ def test_any_name_survives(work):
         for cell in row.values()
         if cell.startswith(("=", "-", "@"))
     ]
-    assert work.run("ls", "splits", "-0").out.split("\0")[:-1] == sorted(os.listdir("images"))
+    assert work.run("ls", "splits", "-0").out.split("\0")[:-1] == sorted(map(str, work.snapshot("images")))
     before = work.snapshot("splits")
     work.run("update", "splits", "--relink")
     assert work.snapshot("splits") == before

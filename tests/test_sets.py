@@ -128,39 +128,8 @@ def test_a_split_folder_keeps_its_sets_where_the_file_is_absent(work, parts):
 
 
 TABLE = ImageTable.of(Path("/"), texts(["a/p1_x.png", "b/=2.png"]), label=texts(["x|y", ""]))
-WORDS = st.sampled_from(
-    [
-        "and",
-        "or",
-        "not",
-        "in",
-        "matches",
-        "glob",
-        "(",
-        ")",
-        ",",
-        "=",
-        "!=",
-        "<",
-        ">=",
-        "~",
-        "'",
-        '"',
-        "bad",
-        "all",
-        "label",
-        "path",
-        "sets",
-        "split",
-        "A",
-        "1",
-        "1e999",
-        "[",
-        "*",
-        "\\",
-        "é",
-    ]
-)
+SYMBOLS = "( ) , = != < >= ~ ' \" [ * \\ é 1 1e999"
+WORDS = st.sampled_from(f"and or not in matches glob bad all label path sets split A {SYMBOLS}".split())
 
 
 @settings(max_examples=600)

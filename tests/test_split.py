@@ -132,6 +132,7 @@ def test_the_api_returns_typed_results(work, capsys):
         (["images", "--ratio", "80/20"], "80/0/20"),
         (["images", "--pattern", "{a}-{b}-{c}"], "matches none"),
         (["images", "--pattern", "{a"], "brace"),
+        (["images", "--pattern", "{a}{b}"], "where one field"),
         (["images", "--regex", "(?P<a>"], "not a valid regular expression"),
         (["images", "--labels", "name"], "names, folders"),
         (["images", "--map", "c=d"], "which no image has"),

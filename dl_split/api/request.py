@@ -1,5 +1,6 @@
 """Working out what a `split` or `update` is asked to do, before any image is looked at."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -67,6 +68,11 @@ def _first_request(run: Run, images: Folders | None, folder: Path, actions: Acti
     settings, folders = _with_default_ratio(run.settings()), run.folders(images)
     refuse_foreign(folder)
     root = common_parent(folders)
+    if run.root not in (None, root) and "DL_SPLIT_ROOT" not in os.environ:
+        raise UsageError(
+            f"--root says where the images of an existing split folder are. A new one's root is {root}.",
+            "Leave --root out. Folders that you add later may lie outside the root.",
+        )
     record = Record(root, relative(root, folder), _below(root, folders), settings, sets=run.sets())
     return Request(Snapshot(folder, {}, {}), None, record, replace(actions, redraw_val=False))
 

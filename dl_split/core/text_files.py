@@ -1,11 +1,13 @@
 """Turning users' files into text and data."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from dl_split.core.errors import InputError
 
 MAX_YAML_ALIASES = 20
+MAX_YAML_NESTING = 20
 
 # What editors and spreadsheets write. Rarer code pages would only make short files easier to misjudge.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
@@ -45,18 +47,11 @@ def parse_yaml(text: str, file: Path) -> dict[str, Any]:
     other things. A repeated key is an error, because one of its values would be lost."""
     import yaml
 
-    class Loader(yaml.CBaseLoader):
-        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-            seen = set()
-            for key, _ in node.value:
-                if (name := str(key.value)) in seen:
-                    raise yaml.MarkedYAMLError(problem=f"'{name}' is given twice", problem_mark=key.start_mark)
-                seen.add(name)
-            return super().construct_mapping(node, deep)
-
+    # The fast loader rejects the escapes that stand for a name's undecodable bytes.
+    loader = yaml.BaseLoader if "\\uDC" in text else yaml.CBaseLoader
     try:
-        _check_limits(yaml.parse(text, Loader), file)
-        content = yaml.load(text, Loader) or {}
+        _refuse_unsafe(yaml.parse(text, loader), file)
+        content = yaml.load(text, loader) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise InputError(
@@ -68,16 +63,26 @@ def parse_yaml(text: str, file: Path) -> dict[str, Any]:
     return content
 
 
-def _check_limits(events: Any, file: Path) -> None:
-    """Refuse YAML that would swell or recurse without bound when it is built."""
-    aliases = depth = 0
+def _refuse_unsafe(events: Iterable[Any], file: Path) -> None:
+    """Refuse YAML that would swell or recurse without bound when it is built, or lose a repeated key's value."""
+    aliases = 0
+    open_nodes: list[list[str | None] | None] = []  # For a mapping: its keys so far, with None for each value.
     for event in events:
         kind = type(event).__name__
+        if kind.endswith("EndEvent"):
+            open_nodes.pop()
+            continue
+        if open_nodes and (items := open_nodes[-1]) is not None:
+            key = getattr(event, "value", None) if len(items) % 2 == 0 else None
+            if key is not None and key in items:
+                raise InputError(f"{file}, line {event.start_mark.line + 1}: '{key}' is given twice.", "Keep one.")
+            items.append(key)
+        if kind.endswith("StartEvent"):
+            open_nodes.append([] if kind == "MappingStartEvent" else None)
         aliases += kind == "AliasEvent"
-        depth += kind.endswith("StartEvent") - kind.endswith("EndEvent")
-        if aliases > MAX_YAML_ALIASES or depth > 20:
+        if aliases > MAX_YAML_ALIASES or len(open_nodes) > MAX_YAML_NESTING:
             raise InputError(
-                f"{file} has more than {MAX_YAML_ALIASES} YAML aliases or 20 levels of nesting.",
+                f"{file} has more than {MAX_YAML_ALIASES} YAML aliases or {MAX_YAML_NESTING} levels of nesting.",
                 "Write the values out.",
             )
 

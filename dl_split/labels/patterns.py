@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from dl_split.core.phrases import count, some
 MAX_LENGTH = 1000
 MAX_WILDCARDS = 20
 
+_ANY_TEXT = "[^/]"
 _PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|\*+|.", re.DOTALL)
 _DATE_CODES = {"Y": r"\d{4}", "j": r"\d{3}", "f": r"\d{1,6}", "b": "[A-Za-z]{3}"} | dict.fromkeys("ymdHMS", r"\d\d")
 _EXAMPLE = 'Write it like --pattern "{line}/{object}_{view}_{label}"; {n:d} takes digits and {day:%Y%m%d} a date.'
@@ -75,16 +77,19 @@ def compile_pattern(text: str) -> Pattern:
         elif piece[0] in ("{", "}"):
             raise UsageError(f"In {option}, a brace has no partner.", _EXAMPLE)
         else:
-            pieces.append("[^/]*?" if piece[0][0] == "*" else re.escape(piece[0][0]))
+            pieces.append(f"{_ANY_TEXT}*?" if piece[0][0] == "*" else re.escape(piece[0][0]))
     if not names:
         raise UsageError(f"{option} names no field.", _EXAMPLE)
+    for before, after in pairwise(pieces):
+        if (_ANY_TEXT in before and _ANY_TEXT in after) or (r"\d+" in before and r"\d+" in after):
+            raise UsageError(f"In {option}, nothing marks where one field or star ends and the next begins.", _EXAMPLE)
     regex = re.compile(rf"\A{''.join(pieces)}\Z", re.IGNORECASE)
     return Pattern(option, regex, text.count("/") + 1, dates)
 
 
 def _field_regex(form: str, option: str) -> str:
     if form in ("", "d"):
-        return r"\d+" if form else "[^/]+?"
+        return r"\d+" if form else f"{_ANY_TEXT}+?"
     codes = re.findall("%(.?)", form, re.DOTALL)
     if not codes or len(set(codes)) < len(codes) or not set(codes) <= _DATE_CODES.keys():
         raise UsageError(
