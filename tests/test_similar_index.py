@@ -2,11 +2,19 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from dl_split.groups.similar import index
 from dl_split.groups.similar.orientation import ORIENTATIONS, orient_vectors
 from dl_split.groups.similar.vectors import LENGTH, unit_vectors
 from dl_split.scan.signature import FREQUENCIES
+
+
+@pytest.fixture(autouse=True)
+def one_blas_thread():
+    """As in `find_similar`. On a busy machine BLAS's threads spend their time waiting for each other."""
+    with threadpool_limits(1, user_api="blas"):
+        yield
 
 
 def twins(count: int) -> tuple[np.ndarray, np.ndarray]:
