@@ -16,6 +16,9 @@ from dl_split.selection.targets import Target
 if TYPE_CHECKING:
     from dl_split.scan.thumbnail import Thumbnail
 
+Loader = Callable[[Sequence[int]], Sequence["Thumbnail | None"]]
+"""Gives the thumbnails of some rows, from the cache."""
+
 
 @dataclass(frozen=True, slots=True)
 class Subject:
@@ -29,7 +32,7 @@ class Subject:
     """Each row's group, numbered by its first row."""
     settings: Settings
     limits: CheckSettings
-    thumbnails: Callable[[Sequence[int]], list["Thumbnail | None"]]
+    thumbnails: Loader
     target: Target | None = None
     """None where nobody asked for sizes."""
     held_out: Bools | None = None

@@ -1,7 +1,7 @@
 """The fields and sets by which images can be told apart, and the counts for each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ SETS = "set"
 _MOST_VALUES = 2000
 _MOST_COUNTED = 50
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_DAY_IN_PATH = re.compile(r"(?<![\da-f])(20\d\d)([-_./]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?![\da-f])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,15 +30,24 @@ class Facet:
 def field_facets(population: Population) -> Iterator[Facet]:
     """The fields that sort images into kinds. One that is nearly an id, such as a serial number, does not."""
     most = min(_MOST_VALUES, max(12, int(population.sampled.sum()) // 2))
-    for name, column in population.table.fields.items():
-        if name == "object":
-            continue
+    fields = {name: column for name, column in population.table.fields.items() if name != "object"}
+    for name, column in (fields | _day_in_paths(population.table.path, fields)).items():
         values = set(column.tolist()) - {""}
         if is_date := bool(values) and all(map(_DAY.match, values)):
             column = texts(value[:10] for value in column.tolist())
             values = {value[:10] for value in values}
         if 0 < len(values) <= most:
             yield Facet(name, _entries(column).among(population.present), is_date)
+
+
+def _day_in_paths(paths: Texts, fields: Mapping[str, Texts]) -> dict[str, Texts]:
+    """Cameras put the day in folder and file names, and few users write a pattern just to read it."""
+    sample = slice(None, None, 1 + len(paths) // 100)
+    is_read = any(name.casefold() in ("date", "day") or any(map(_DAY.match, c[sample])) for name, c in fields.items())
+    if is_read or 2 * sum(bool(_DAY_IN_PATH.search(path)) for path in paths[sample]) <= len(paths[sample]):
+        return {}
+    days = map(_DAY_IN_PATH.search, paths.tolist())
+    return {"date": texts(f"{day[1]}-{day[3]}-{day[4]}" if day else "" for day in days)}
 
 
 def _entries(column: Texts) -> Entries:

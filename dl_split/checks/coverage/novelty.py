@@ -4,9 +4,8 @@ An image is represented if train has one that is as close to it as train's own g
 both in its measured properties and in its layout.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +15,13 @@ from dl_split.checks.coverage.population import Entries, Population, some_of, un
 from dl_split.checks.coverage.traits import TRAITS, trait_values
 from dl_split.checks.coverage.variation import Sides, compare
 from dl_split.checks.statistics import FALSE_ALARMS, log_chance_of_excess
+from dl_split.checks.subject import Loader
 from dl_split.core.columns import Bools, Floats, Ints, first_rows
 from dl_split.core.errors import ImpossibleRequestError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.table import ImageTable
 
-if TYPE_CHECKING:
-    from dl_split.scan.thumbnail import Thumbnail
-
-Loader = Callable[[Sequence[int]], Sequence["Thumbnail | None"]]
 RUNTIME = "runtime"
 
 _MOST_OF_TRAIN = 5000

@@ -26,8 +26,8 @@ def odd_images(population: Population) -> tuple[OddImages, ...]:
     lowness = {
         "very dark": _lowness(trait["brightness"], 3),
         "blown out": _lowness(unclipped, 1.6),
-        "blurred": _lowness(trait["sharpness"], 2),
         "oddly sized": np.max([_lowness(trait[name] ** way, 2) for name in ("size", "aspect") for way in (1, -1)], 0),
+        "blurred": _lowness(trait["sharpness"], 2),
     }
     # A dim picture is low in contrast too, but still has some for its brightness.
     is_flat = trait["contrast"] < np.maximum(0.03 * trait["brightness"], np.median(trait["contrast"]) / 50)

@@ -23,7 +23,9 @@ class Trait:
         return np.maximum(self.least_step, self.least_share * np.abs(usual))
 
     def spell(self, value: float) -> str:
-        return (f"{round(value):,}" if self.unit else f"{value + 0.0:.3g}") + self.unit
+        if self.unit:
+            return f"{round(value):,}{self.unit}"
+        return f"{value if self.least_share else round(value, 3) + 0.0:.3g}"
 
 
 TRAITS = {

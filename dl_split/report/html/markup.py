@@ -42,6 +42,11 @@ def _text(text: str) -> str:
     return escape(text if text.isprintable() else printable(text))
 
 
+def breakable(name: str) -> Html:
+    """A file name that wraps between its words."""
+    return Html(_text(name).replace("_", "_<wbr>").replace(".", "<wbr>."))
+
+
 def card(title: str, *content: Content, note: str = "") -> Html:
     return el("div.card", el("h3", title), el("p.note", note) if note else None, content)
 

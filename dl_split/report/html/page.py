@@ -23,7 +23,7 @@ from dl_split.report.html.sheet import Sheet
 _MOST_OF_A_CODE = 5
 _MOST_PATHS = 20
 _MOST_BREAKDOWNS = 12
-_SEVERITY_WORDS = {"error": "✕ error", "warning": "! warning", "info": "i note"}
+_SEVERITY_WORDS = {"error": "Error", "warning": "Warning", "info": "Note"}
 
 
 def to_html(subject: Subject, assessment: Assessment, against: Against | None = None) -> bytes:
@@ -60,13 +60,13 @@ def to_html(subject: Subject, assessment: Assessment, against: Against | None = 
 
 
 def _outcome(population: Population, assessment: Assessment) -> Html:
-    findings, table = assessment.findings, population.table
+    findings = assessment.findings
     gravest = next((found.severity for found in findings if found.severity != "info"), "fine")
     images, groups = int(population.present.sum()), len(set(population.subject.group[population.sampled].tolist()))
     figures = [(f"{images:,}", "images"), (f"{groups:,}", "groups"), (f"{len(assessment.tally.classes):,}", "classes")]
     if len(population.splits) > 1:
-        sizes = [int((population.present & (table.split == at)).sum()) for at in range(len(population.splits))]
-        figures.append((" / ".join(f"{100 * size / max(images, 1):.0f}" for size in sizes), "% train / val / test"))
+        sizes = assessment.tally.total.images
+        figures.append((" / ".join(f"{100 * size / max(sum(sizes), 1):.0f}" for size in sizes), "% train / val / test"))
         leaks = sum(found.code == "leak" for found in findings)
         doubts = sum(found.code == "possible-leak" for found in findings)
         detail = (

@@ -10,20 +10,21 @@ from dl_split.checks.assessment import Assessment
 from dl_split.checks.coverage.model import Comparison, OddImages
 from dl_split.checks.coverage.novelty import Runtime
 from dl_split.checks.coverage.population import Entries, Population, scrambled, some_of, union
+from dl_split.checks.subject import Loader
 from dl_split.core.columns import Ints, split_values
 from dl_split.core.paths import file_name
 from dl_split.core.phrases import count
 from dl_split.core.splits import SPLITS
 from dl_split.core.table import ImageTable
 from dl_split.report.coverage_tables import comparison_note
-from dl_split.report.html.markup import Content, Html, card, choice, el
-from dl_split.report.html.sheet import Loader, Sheet
+from dl_split.report.html.markup import Content, Html, breakable, card, choice, el
+from dl_split.report.html.sheet import Sheet
 
 _SAMPLE = 150
 _MOST_OF_A_CELL = 12
 _MOST_CLASSES = 50
 _MOST_SETS = 12
-_MOST_GROUPS = 12
+_MOST_GROUPS = 9
 _MOST_OF_A_GROUP = 6
 _MOST_OF_A_KIND = 8
 _MOST_PAIRS = 12
@@ -61,7 +62,7 @@ class Pictures:
         assert table.measured is not None
         path, record = table.path[row], table.measured[row]
         picture = self._sheet.picture(load, row, int(record["width"]), int(record["height"]), path)
-        words = el("figcaption", el("div", caption), el("div.name", file_name(path)))
+        words = el("figcaption", el("div", caption), el("div.name", breakable(file_name(path))))
         return el("figure.tile", picture, words, title=path, **attributes)
 
     def _strangers(self, against: Against) -> Html:
@@ -75,14 +76,16 @@ class Pictures:
         return card("Runtime images that train represents least", el("div.groups", pairs), note=note)
 
     def _linked(self) -> Html | None:
-        """Groups that leak come first, then the largest, then a fair sample."""
+        """Groups that leak come first, then the largest, then those that only their pixels link."""
         population = self._population
         group, rows = population.subject.group, np.flatnonzero(population.present)
         sizes = np.bincount(group[rows], minlength=len(group))
         if not len(linked := np.flatnonzero(sizes > 1)):
             return None
         leaks = np.bincount(group[population.sampled], minlength=len(group)) > 1
-        shown = linked[np.lexsort((scrambled(linked), linked != sizes.argmax(), ~leaks[linked]))[:_MOST_GROUPS]]
+        by_pixels = np.isin(linked, group[population.subject.links.similar.first])
+        order = np.lexsort((scrambled(linked), ~by_pixels, linked != sizes.argmax(), ~leaks[linked]))
+        shown = linked[order[:_MOST_GROUPS]]
         blocks = []
         for one in shown.tolist():
             members = rows[group[rows] == one]
@@ -133,10 +136,10 @@ class Pictures:
         return card("Odd images", el("div.tiles", tiles), note=note) if tiles else None
 
     def _gallery(self) -> Html | None:
-        population, split = self._population, self._table.split
+        population, label, split = self._population, self._table.label, self._table.split
         if not (images := int(population.present.sum())):
             return None
-        bare = np.flatnonzero(population.present & (self._table.label == ""))
+        bare = np.flatnonzero(population.present & (label == ""))
         labels, sets = population.labels, population.sets
         classes = Entries(
             np.concatenate([labels.rows, bare]),
@@ -146,7 +149,7 @@ class Pictures:
         class_codes, set_codes = classes.commonest(_MOST_CLASSES), sets.commonest(_MOST_SETS)
         each = min(_MOST_OF_A_CELL, max(1, _SAMPLE // (len(class_codes) * len(population.splits))))
         rows = union([self._sample(classes, class_codes, each), self._sample(sets, set_codes, 1)])
-        rows = np.array(sorted(rows.tolist(), key=lambda row: (self._table.label[row], split[row])))
+        rows = np.array(sorted(rows.tolist(), key=lambda row: (not label[row], label[row], split[row])))
         of_class, of_set = (_codes_by_row(entries, rows) for entries in (classes, sets))
         tiles = (
             self._tile(row, data_split=population.splits[split[row]], data_label=of_class[row], data_set=of_set[row])

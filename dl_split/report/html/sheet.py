@@ -3,18 +3,16 @@
 import base64
 import io
 from collections import defaultdict
-from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dl_split.checks.subject import Loader
 from dl_split.report.html.markup import Html, el
 
 if TYPE_CHECKING:
     from dl_split.scan.thumbnail import Thumbnail
-
-Loader = Callable[[Sequence[int]], Sequence["Thumbnail | None"]]
 
 _COLUMNS = 8
 _BLOCK = 16
@@ -27,11 +25,14 @@ class Sheet:
     """Hands out a tile for each picture that is asked for, and draws them all at the end."""
 
     def __init__(self) -> None:
-        self._tiles: dict[tuple[Loader, int], int] = {}
+        self._loaders: dict[int, Loader] = {}
+        self._tiles: dict[tuple[int, int], int] = {}
+        """By the identity of its loader, and its row."""
 
     def picture(self, load: Loader, row: int, width: int, height: int, name: str) -> Html:
         """A thumbnail is square, so it is stretched back to the image's shape."""
-        down, across = divmod(self._tiles.setdefault((load, row), len(self._tiles)), _COLUMNS)
+        self._loaders[id(load)] = load
+        down, across = divmod(self._tiles.setdefault((id(load), row), len(self._tiles)), _COLUMNS)
         aspect = min(max(width / height, 1 / _WIDEST), _WIDEST)
         shape = "" if aspect == 1 else f";height:{1 / aspect:.0%}" if aspect > 1 else f";width:{aspect:.0%}"
         return el("div.frame", el("div.picture", role="img", aria_label=name, style=f"--x:{across};--y:{down}{shape}"))
@@ -49,12 +50,12 @@ class Sheet:
 
     def _load(self) -> dict[int, "Thumbnail"]:
         wanted = defaultdict(list)
-        for load, row in self._tiles:
-            wanted[load].append(row)
+        for loader, row in self._tiles:
+            wanted[loader].append(row)
         return {
-            self._tiles[load, row]: thumbnail
-            for load, rows in wanted.items()
-            for row, thumbnail in zip(rows, load(rows), strict=True)
+            self._tiles[loader, row]: thumbnail
+            for loader, rows in wanted.items()
+            for row, thumbnail in zip(rows, self._loaders[loader](rows), strict=True)
             if thumbnail
         }
 
