@@ -86,7 +86,8 @@ class Coco(Annotations):
         return Objects(names, odd, any(annotation.get("keypoints") for annotation in entry.annotations))
 
     def _pair(self, file: CocoFile, images: ImageIndex) -> None:
-        rows, orphans = [], []
+        rows: list[int] = []
+        orphans: list[str] = []
         for image in file.content["images"]:
             match, place = _find(image["file_name"], file.path, images), f"{file.path}, image {image['file_name']}"
             if len(match.rows) != 1:

@@ -47,7 +47,8 @@ class CocoWriter:
             content |= file.content
         content |= {"licenses": self._licences, "categories": self._categories, "images": [], "annotations": []}
         for row, edit in images:
-            image, annotations = self._entries(row, edit)
+            with self._coco.needing(row):
+                image, annotations = self._entries(row, edit)
             content["images"].append(image)
             content["annotations"] += annotations
         return json.dumps(content, separators=(",", ":")).encode() + b"\n"
@@ -56,6 +57,7 @@ class CocoWriter:
         image: Json = {"id": 0, "file_name": "", "width": edit.size[0], "height": edit.size[1]}
         if (entry := self._coco.entry_of.get(row)) is None:
             return image | {"id": self._image_ids.of(image), "file_name": edit.image_name}, []
+        self._coco.objects(row)  # Objects of an unknown category must not vanish unnoticed.
         image |= entry.image | {"id": self._image_ids.of(entry.image), "file_name": edit.image_name}
         if (licence := self._licence_ids.get((entry.file, str(image.get("license"))))) is not None:
             image["license"] = licence

@@ -28,7 +28,7 @@ class LabelMe(Sidecars):
     def rewritten(self, row: int, edit: Edit) -> bytes:
         data = self.read(self.file_of[row]) if row in self.file_of else _without_shapes(edit.size)
         content = _parse(data)
-        new = content | {"imagePath": edit.image_name, "shapes": []}
+        new: Json = content | {"imagePath": edit.image_name, "shapes": []}
         # LabelMe prefers an embedded picture to the file beside it.
         new["imageData"] = None if edit.has_new_pixels else content.get("imageData")
         for shape in content["shapes"]:

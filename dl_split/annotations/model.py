@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -68,6 +69,17 @@ class Annotations(ABC):
     @abstractmethod
     def objects(self, row: int) -> Objects:
         """Raises BrokenError if the annotation cannot be used."""
+
+    @contextmanager
+    def needing(self, row: int) -> Iterator[None]:
+        """For work that cannot go on if this image's annotation is broken."""
+        try:
+            yield
+        except BrokenError as error:
+            raise InputError(
+                f"{error.within(self.file_of[row])}.",
+                "Mend the annotation, or exclude its image with `dl-split move --to excluded`.",
+            ) from None
 
 
 def merge_classes(lists: Iterable[Sequence[str]], renaming: Mapping[str, str]) -> tuple[list[str], list[list[int]]]:

@@ -60,7 +60,7 @@ class ImageIndex:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[int]]:
-        rows = defaultdict(list)
+        rows: dict[str, list[int]] = defaultdict(list)
         for (name, _), namesakes in self._by_place.items():
             rows[name] += namesakes
         return rows

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,8 +54,8 @@ class Yolo(Sidecars):
 
     def number_classes(self, renaming: Mapping[str, str]) -> list[str]:
         """Settle the class indices that `rewritten` uses, and return the classes in their order."""
-        lists = {classes: classes.names for classes in self.class_lists} or {None: self._numbers_in_use}
-        names, places = merge_classes(lists.values(), renaming)
+        lists: Sequence[ClassList | None] = self.class_lists or (None,)
+        names, places = merge_classes((one.names if one else self._numbers_in_use() for one in lists), renaming)
         self._places = dict(zip(lists, places, strict=True))
         return names
 
@@ -73,7 +72,6 @@ class Yolo(Sidecars):
             return data
         return "".join(" ".join(cells) + "\n" for cells in written).encode()
 
-    @cached_property
     def _numbers_in_use(self) -> list[str]:
         highest = 0
         for row in self.file_of:

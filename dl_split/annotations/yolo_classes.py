@@ -90,7 +90,7 @@ def read_class_list(root: Path, file: str) -> ClassList | None:
 
 
 def _names(settings: dict[str, Any]) -> list[str]:
-    names = settings.get("names") or {int(settings["nc"] if "nc" in settings else "") - 1: ""}
+    names = settings.get("names") or {int(settings.get("nc", "")) - 1: ""}
     by_index = {
         int(index): name.strip() for index, name in (enumerate(names) if isinstance(names, list) else names.items())
     }

@@ -1,4 +1,4 @@
-"""The split that a data set already has: in its folder names, or in folders and lists that the user names."""
+"""The split that a data set already has: in its own files, in its folder names, or in what the user names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from dl_split.annotations.declared import declared_splits
 from dl_split.api.survey import Survey
-from dl_split.core.columns import Ints, per_value, texts
+from dl_split.core.columns import Ints, Texts, per_value, texts
 from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding
-from dl_split.core.paths import PathMatcher, folder_of, relative
-from dl_split.core.splits import NOWHERE, SPLITS, split_folders
+from dl_split.core.paths import PathMatcher, folder_of, relative, stem
+from dl_split.core.splits import NOWHERE, SPLITS, split_folders, split_mentioned
 from dl_split.core.table import ImageTable
 from dl_split.labels.table_files import read_image_rows
 from dl_split.labels.tables import match_rows
@@ -46,11 +47,41 @@ class ExistingSplit:
 
 
 def existing_split(found: Survey, named: NamedSplits | None = None) -> ExistingSplit:
-    return _from_named(found.table, named) if named else _from_folder_names(found.table)
+    if named:
+        return _from_named(found.table, named)
+    in_folders = _from_folder_names(found.table)
+    # Trainers follow a data set's own files. Folder names speak only for the images that those leave out.
+    declared = _from_named(found.table, declared_splits(found.table.root, list(found.listing.others)), strict=False)
+    if not declared.is_split:
+        declared = _from_annotation_files(found.reading.rows_of_file)
+    if not declared.is_split:
+        return in_folders
+    rest = ~np.isin(in_folders.rows, declared.rows)
+    rows, split = np.append(declared.rows, in_folders.rows[rest]), np.append(declared.split, in_folders.split[rest])
+    return ExistingSplit(rows, split, declared.findings)
+
+
+def _from_annotation_files(rows_of_file: Mapping[str, Sequence[int]]) -> ExistingSplit:
+    """As COCO's `instances_train2017.json` does."""
+    splits = {file: split_mentioned(stem(file)) for file in rows_of_file}
+    return _of_entries(
+        {(row, split) for file, split in splits.items() if split != NOWHERE for row in rows_of_file[file]}
+    )
+
+
+def _of_entries(entries: set[tuple[int, int]], findings: Sequence[Finding] = ()) -> ExistingSplit:
+    rows, split = np.array(sorted(entries), np.int64).reshape(-1, 2).T
+    return ExistingSplit(rows, split, tuple(findings))
 
 
 def _from_folder_names(table: ImageTable) -> ExistingSplit:
-    folders = texts(map(folder_of, table.path.tolist()))
+    split = split_of_folders(table.path)
+    return ExistingSplit(np.flatnonzero(split != NOWHERE), split[split != NOWHERE])
+
+
+def split_of_folders(paths: Texts) -> Ints:
+    """The split that each path's folders name, or NOWHERE."""
+    folders = texts(map(folder_of, paths.tolist()))
     splits = split_folders({name for folder in set(folders.tolist()) for name in folder.split("/")})
 
     def splits_along(folder: str) -> list[int]:
@@ -59,11 +90,12 @@ def _from_folder_names(table: ImageTable) -> ExistingSplit:
     # The topmost name counts, so `train/test/` is a class, unless it never varies, as in `test/data/train/`.
     along = [splits_along(folder) for folder in set(folders.tolist())]
     at = 0 if len({found[0] for found in along} - {NOWHERE}) > 1 else -1
-    split = per_value(folders, lambda folder: splits_along(folder)[at], np.int64)
-    return ExistingSplit(np.flatnonzero(split != NOWHERE), split[split != NOWHERE])
+    return per_value(folders, lambda folder: splits_along(folder)[at], np.int64)
 
 
-def _from_named(table: ImageTable, named: NamedSplits) -> ExistingSplit:
+def _from_named(table: ImageTable, named: NamedSplits, strict: bool = True) -> ExistingSplit:
+    if not named:
+        return _of_entries(set())
     matcher = PathMatcher(table.root, table.path.tolist())
     entries: set[tuple[int, int]] = set()
     findings: list[Finding] = []
@@ -77,11 +109,10 @@ def _from_named(table: ImageTable, named: NamedSplits) -> ExistingSplit:
                 rows, findings = list(rows_of_image), findings + unmatched
             else:
                 rows = []
-            if not rows:
+            if strict and not rows:
                 raise InputError(
                     f"--{SPLITS[split]} {place} matches no one image in {table.root}.",
                     f"Name the folder of the images as well, and list paths such as {table.path[0]}.",
                 )
             entries |= {(row, split) for row in rows}
-    row_column, split_column = np.array(sorted(entries)).T
-    return ExistingSplit(row_column, split_column, tuple(findings))
+    return _of_entries(entries, findings)

@@ -11,8 +11,10 @@ from dl_split.api.existing import ExistingSplit, NamedSplits, existing_split
 from dl_split.api.results import Grouping
 from dl_split.api.run import Run
 from dl_split.api.survey import Survey, survey
+from dl_split.checks.leaks import Leaks
 from dl_split.checks.subject import Subject
 from dl_split.core.columns import Bools, Ints, any_in_group, blank
+from dl_split.core.findings import Finding
 from dl_split.core.paths import common_parent
 from dl_split.core.settings import CheckSettings, Settings
 from dl_split.core.splits import EXCLUDED, NOWHERE
@@ -29,6 +31,17 @@ from dl_split.sets.values import Values
 
 if TYPE_CHECKING:
     from dl_split.scan.thumbnail import Thumbnail
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """A target with its leaks, and the findings that comparing it with the disk gave."""
+
+    target: Path
+    subject: Subject
+    leaks: Leaks
+    findings: tuple[Finding, ...]
+    decoded: int
 
 
 def manifest_subject(name: str, finished: Finished, picture: Ints, scanner: Scanner, limits: CheckSettings) -> Subject:

@@ -1,5 +1,7 @@
 """`dl-split export`."""
 
+from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import click
@@ -12,7 +14,7 @@ from dl_split.export.options import FILE_MODES, FLIPS, FORMATS, Augmentation
 _DEFAULT = Augmentation()
 
 
-def _amount(name: str, metavar: str, help: str) -> Any:
+def _amount(name: str, metavar: str, help: str) -> Callable[[options.F], options.F]:
     return click.option(f"--{name}", metavar=metavar, type=float, help=f"{help}  [default: {getattr(_DEFAULT, name)}]")
 
 
@@ -53,5 +55,5 @@ def command(splits: str, out: str, **given: Any) -> None:
     """
     result = call(dl_split.export_split, given, splits, out)
     if given["form"] == "terminal":
-        import dl_split.cli.export_view as _  # noqa: F401  Registers the result's view.
+        import_module("dl_split.cli.export_view")  # Registers the view, which --help has no need to load.
     present(result, given)

@@ -1,0 +1,62 @@
+"""The split that a data set declares in YOLO's `data.yaml` or in VOC's `ImageSets`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from dl_split.annotations.yolo_classes import ClassLists
+from dl_split.core.errors import InputError
+from dl_split.core.paths import absolute, folder_of
+from dl_split.core.splits import NOWHERE, TRAIN, split_named
+
+_IMAGE_SET = re.compile(
+    r"(?:.*/)?imagesets/(?:(main|segmentation)/)?(train|val|valid|test|trainval)\.txt", re.IGNORECASE
+)
+_TASKS = ("main", "", "segmentation")
+
+
+def declared_splits(root: Path, other_files: Sequence[str]) -> dict[int, list[Path]]:
+    """For each split, the folders and list files that are said to hold it."""
+    places = defaultdict(list)
+    # A broken data.yaml is reported where the labels are read, if they come from it.
+    with suppress(InputError):
+        for split, place in list(_in_data_yaml(root, other_files)) or _in_image_sets(root, other_files):
+            places[split].append(place)
+    return dict(places)
+
+
+def _in_data_yaml(root: Path, other_files: Sequence[str]) -> Iterator[tuple[int, Path]]:
+    files = [file for file in other_files if file.lower().endswith((".yaml", ".yml"))]
+    lists = ClassLists(root, files)
+    for found in filter(None, dict.fromkeys(map(lists.for_folder, map(folder_of, files)))):
+        folder = absolute(root / found.file).parent
+        for key, entries in found.settings.items():
+            if (split := split_named(key)) != NOWHERE:
+                for entry in entries if isinstance(entries, list) else [entries]:
+                    if place := _resolved(str(entry), str(found.settings.get("path", "")), folder, root):
+                        yield split, place
+
+
+def _resolved(entry: str, base: str, folder: Path, root: Path) -> Path | None:
+    """The paths in `data.yaml` are often from another machine, so their longest ending that exists counts."""
+    if not entry.strip():
+        return None
+    parts = [part for part in f"{base}/{entry}".replace("\\", "/").split("/") if part not in ("", ".", "..")]
+    endings = (folder.joinpath(*parts[start:]) for start in range(len(parts)))
+    places = (absolute(folder / base / entry), *endings)
+    return next((place for place in places if place.is_file() or (place.is_relative_to(root) and place.is_dir())), None)
+
+
+def _in_image_sets(root: Path, other_files: Sequence[str]) -> Iterator[tuple[int, Path]]:
+    """Each task has a split of its own, so only one is read."""
+    lists = [match for file in other_files if file.endswith(".txt") and (match := _IMAGE_SET.fullmatch(file))]
+    task = min((_TASKS.index((match[1] or "").lower()) for match in lists), default=0)
+    lists = [match for match in lists if (match[1] or "").lower() == _TASKS[task]]
+    names = {match[2].lower() for match in lists}
+    for match in lists:
+        if (name := match[2].lower()) != "trainval":
+            yield split_named(name), absolute(root / match[0])
+        elif names <= {"trainval", "test"}:
+            yield TRAIN, absolute(root / match[0])

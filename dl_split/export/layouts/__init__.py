@@ -1,0 +1,1 @@
+"""One module for each layout. Each has a `lay_out`, which fills in a plan."""

@@ -1,0 +1,45 @@
+"""Flat split folders with `metadata.jsonl`, as Hugging Face's imagefolder loader reads them.
+
+Class folders would be unsafe there: it takes a class called `test_pad` for the test split.
+"""
+
+import json
+from typing import Any
+
+from dl_split.core.splits import SPLITS
+from dl_split.export.classes import class_indices, classes_of
+from dl_split.export.items import Item
+from dl_split.export.names import NOT_TEXT
+from dl_split.export.plan import Plan
+
+_UNSAFE = NOT_TEXT + r"|::|[*?\[\]]"
+"""The loader would read these as a chain of file systems, or as a pattern."""
+
+
+def lay_out(plan: Plan) -> None:
+    classes = classes_of(plan.table)
+    plan.add_classes(classes)
+    indices = class_indices(plan.table.label[[item.row for item in plan.items]], classes)
+    # All splits must give a column the same type, so what one image needs decides for all.
+    has_several_labels = any(len(found) > 1 for found in indices)
+    mask_counts = {len(plan.masks_of(item)) for item in plan.items}
+    lines: dict[int, list[str]] = {split: [] for split in plan.splits}
+    for (item, stem, name), found in zip(plan.named(plan.items, unsafe=_UNSAFE), indices, strict=True):
+        plan.add_image(item, f"{SPLITS[item.split]}/{name}")
+        row: dict[str, Any] = {"file_name": name}
+        if has_several_labels:
+            row |= {"label": list(found), "label_name": [classes[index] for index in found]}
+        elif found:
+            row |= {"label": found[0], "label_name": classes[found[0]]}
+        lines[item.split].append(json.dumps(row | _masks(plan, item, stem, mask_counts)) + "\n")
+    for split, rows in lines.items():
+        plan.add_data(f"{SPLITS[split]}/metadata.jsonl", "".join(rows).encode())
+
+
+def _masks(plan: Plan, item: Item, stem: str, counts: set[int]) -> dict[str, str]:
+    """A column of pictures where every image has one mask. The loader cannot leave such a cell empty."""
+    if counts == {0}:
+        return {}
+    folder = SPLITS[item.split]
+    paths = plan.add_masks(item, f"{folder}/masks", stem)
+    return {"mask_file_name": paths[0].removeprefix(f"{folder}/")} if counts == {1} else {"mask_paths": "|".join(paths)}

@@ -1,0 +1,87 @@
+"""What an export remembers about the files that it wrote, so that it never touches any other."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from dl_split.core.delimited import to_csv
+from dl_split.core.errors import InputError
+from dl_split.core.writing import replace_file
+from dl_split.manifest.reading import read_columns
+from dl_split.scan.walk import EXPORT_MARKER
+
+LEDGER = f"{EXPORT_MARKER}/files.csv"
+UNFINISHED = "__unfinished__"
+"""Holds the export while it is written. Hugging Face, which looks for splits at any depth, skips such names."""
+FOLDER = "folder"
+"""The recipe of a folder."""
+
+_COLUMNS = ("path", "image", "recipe", "sha256", "content", "stamp")
+
+
+class Entry(NamedTuple):
+    image: str
+    recipe: str
+    sha256: str
+    """As in the plan: of the source."""
+    content: str = ""
+    """For a variant, the hash of the file itself."""
+    stamp: str = ""
+    """Empty until the file is known to be complete."""
+
+    @property
+    def own_hash(self) -> str:
+        return self.content or self.sha256
+
+
+Ledger = dict[str, Entry]
+
+
+def is_export(folder: Path) -> bool:
+    return (folder / EXPORT_MARKER).is_dir()
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / LEDGER).is_file() and not os.path.lexists(folder / UNFINISHED)
+
+
+def ledger_bytes(folder: Path) -> bytes:
+    try:
+        return (folder / LEDGER).read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def parse_ledger(data: bytes, folder: Path) -> Ledger:
+    if not data:
+        return {}
+    remedy = "Export to a new folder, and remove this one."
+    try:
+        columns = read_columns(data, folder / LEDGER, _COLUMNS)
+    except InputError as error:
+        raise InputError(error.cause, remedy) from None
+    # Files on this list get deleted, so an edit must not be able to point it outside the export.
+    steps = "/".join(["", *columns["path"], ""]).replace(os.sep, "/")
+    if columns["path"] and ("/../" in steps or "//" in steps or (os.name == "nt" and ":" in steps)):
+        raise InputError(f"{folder / LEDGER} names a path outside the export.", remedy)
+    return dict(zip(columns["path"], map(Entry, *(columns[name] for name in _COLUMNS[1:])), strict=True))
+
+
+def write_ledger(folder: Path, ledger: Ledger) -> None:
+    columns = zip(*ledger.values(), strict=True)
+    replace_file(folder / LEDGER, to_csv({"path": list(ledger), **dict(zip(_COLUMNS[1:], columns, strict=False))}))
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """A change of time that no tool can undo shows that a file has to be hashed again."""
+    return f"{status.st_size}:{status.st_mtime_ns:x}:{status.st_ctime_ns:x}"
+
+
+def hash_of(file: str | Path) -> str:
+    """Nothing for what cannot be read."""
+    try:
+        with open(file, "rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return ""

@@ -1,0 +1,149 @@
+"""What an export should hold: the layouts fill this in, and nothing is written yet."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from dl_split.annotations.model import Annotations, Edit
+from dl_split.annotations.sidecars import Sidecars
+from dl_split.core.columns import split_values
+from dl_split.core.delimited import to_csv
+from dl_split.core.findings import Finding
+from dl_split.core.table import ImageTable
+from dl_split.export.items import Item
+from dl_split.export.names import distinct
+from dl_split.export.options import FileMode
+from dl_split.export.variants import Variant
+
+TEXT = "text"
+"""The recipe of a file whose bytes are in the plan."""
+
+_WRITABLE = ("jpg", "jpeg", "png", "bmp", "tif", "tiff", "webp", "pgm", "ppm", "pnm")
+
+
+class Wanted(NamedTuple):
+    """One file of an export. It is up to date while its recipe and its hash stay the same."""
+
+    recipe: str
+    sha256: str
+    """Of the source, or of the data."""
+    source: str = ""
+    image: str = ""
+    """The path in the manifest, if this is an image, a repeat or a variant."""
+    data: bytes = b""
+    variant: Variant | None = None
+    bits: int = 8
+
+
+@dataclass
+class Plan:
+    folder: Path
+    table: ImageTable
+    """With its measurements."""
+    items: list[Item]
+    annotations: Annotations | None
+    renaming: Mapping[str, str]
+    mask_hashes: Mapping[str, str]
+    mode: FileMode
+
+    files: dict[str, Wanted] = field(default_factory=dict)
+    folders: set[str] = field(default_factory=set)
+    """Those that must exist even if they are empty."""
+    classes: list[str] = field(default_factory=list)
+    """In the order of their indices."""
+    findings: list[Finding] = field(default_factory=list)
+
+    @cached_property
+    def splits(self) -> list[int]:
+        return sorted({item.split for item in self.items})
+
+    def named(
+        self, items: Sequence[Item], scopes: Sequence[str] = (), unsafe: str = ""
+    ) -> Iterator[tuple[Item, str, str]]:
+        """Each item with its stem and its file name. No stem is used twice in a scope, in any split.
+
+        `unsafe` matches the characters that the layout's own files could not spell.
+        """
+        paths = self.table.path[[item.row for item in items]].tolist()
+        parts = [path.rpartition("/")[2].rpartition(".") for path in paths]
+        stems = [stem + item.suffix for item, (stem, _, _) in zip(items, parts, strict=True)]
+        if unsafe:
+            stems = [re.sub(unsafe, "_", stem) for stem in stems]
+        identities = [path + item.suffix for item, path in zip(items, paths, strict=True)]
+        for item, stem, part in zip(
+            items, distinct(stems, scopes or [""] * len(items), identities), parts, strict=True
+        ):
+            extension = part[2] if not item.variant or part[2].lower() in _WRITABLE else self._lossless(item.row)
+            yield item, stem, f"{stem}.{extension}"
+
+    def add_image(self, item: Item, path: str) -> None:
+        image, sha256 = self.table.path[item.row], self.table.sha256[item.row]
+        if item.variant:
+            self.files[path] = self._variant(image, sha256, item.variant)._replace(
+                image=image, bits=self._measured("bits", item.row)
+            )
+        else:
+            self.files[path] = Wanted(self._recipe(image), sha256, image, image)
+
+    def masks_of(self, item: Item) -> list[str]:
+        return split_values(cell) if (cell := self.table.mask[item.row]) else []
+
+    def add_masks(self, item: Item, folder: str, stem: str) -> list[str]:
+        """Add an image's masks, and return their paths. Several get a folder of their own."""
+        masks = self.masks_of(item)
+        stems = [stem] if len(masks) == 1 else [f"{stem}/{number}" for number in range(1, len(masks) + 1)]
+        return [self.add_mask(item, mask, f"{folder}/{name}") for mask, name in zip(masks, stems, strict=True)]
+
+    def add_mask(self, item: Item, mask: str, path: str) -> str:
+        """`path` has no extension yet."""
+        sha256, extension = self.mask_hashes[mask], mask.rpartition(".")[2]
+        if variant := item.variant and item.variant.for_mask():
+            path += f".{extension if extension.lower() in ('tif', 'tiff', 'bmp') else 'png'}"
+            self.files[path] = self._variant(mask, sha256, variant)
+        else:
+            path += f".{extension}"
+            self.files[path] = Wanted(self._recipe(mask), sha256, mask)
+        return path
+
+    def add_annotation(self, item: Item, path: str, image_name: str) -> None:
+        """For the formats with a file for each image. `path` has no extension yet."""
+        assert isinstance(self.annotations, Sidecars)
+        with self.annotations.needing(item.row):
+            data = self.annotations.rewritten(item.row, self.edit(item, image_name))
+        self.add_data(path + self.annotations.extension, data)
+
+    def add_data(self, path: str, data: bytes) -> None:
+        self.files[path] = Wanted(TEXT, hashlib.sha256(data).hexdigest(), data=data)
+
+    def add_classes(self, classes: Sequence[str], **columns: Sequence[str]) -> None:
+        self.classes = list(classes)
+        self.add_data(
+            "classes.csv", to_csv({"index": list(map(str, range(len(classes)))), "label": classes, **columns})
+        )
+
+    def edit(self, item: Item, image_name: str) -> Edit:
+        size = self._measured("width", item.row), self._measured("height", item.row)
+        return Edit(image_name, size, self.renaming, item.variant and item.variant.warp, item.variant is not None)
+
+    def _measured(self, name: str, row: int) -> int:
+        assert self.table.measured is not None
+        return int(self.table.measured[name][row])
+
+    def _lossless(self, row: int) -> str:
+        assert self.table.measured is not None
+        return "png" if self.table.measured["mode"][row] in (b"1", b"P", b"L", b"LA", b"RGB", b"RGBA") else "tif"
+
+    def _recipe(self, source: str) -> str:
+        return self.mode if self.mode == "copy" else f"{self.mode} {_digest(f'{self.table.root}/{source}')}"
+
+    @staticmethod
+    def _variant(source: str, sha256: str, variant: Variant) -> Wanted:
+        return Wanted(f"variant {_digest(variant)}", sha256, source, variant=variant)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
