@@ -39,4 +39,5 @@ clean:
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev,dask,deep,heic]"
+	$(BIN)/python -m compileall -q dl_split
 	touch $@

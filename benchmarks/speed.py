@@ -6,6 +6,7 @@ PYTHON has benchmarks/peers.txt installed. With no case named, all run; the inpu
 """
 
 import argparse
+import compileall
 import csv
 import os
 import shutil
@@ -205,6 +206,7 @@ def main() -> None:
     chosen = [cases[name] for name in arguments.cases or (() if arguments.folder else cases)]
     chosen += [partial(bench.cold, Path(folder).name, Path(folder), None) for folder in arguments.folder]
 
+    compileall.compile_dir(HERE.parent / "dl_split", quiet=1)  # As an install does.
     scratch = HERE.parent / ".bench" / "scratch"
     scratch.mkdir(parents=True, exist_ok=True)
     os.chdir(scratch)

@@ -5,6 +5,7 @@ from .api.editing import lock as lock
 from .api.editing import move as move
 from .api.editing import unlock as unlock
 from .api.export_results import ExportResult as ExportResult
+from .api.export_results import Samples as Samples
 from .api.exporting import export_split as export_split
 from .api.initialising import init as init
 from .api.listing import ls as ls

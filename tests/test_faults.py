@@ -69,14 +69,14 @@ def on_decoding(work, tmp_path, monkeypatch):
             stream.write(b"marked")
         hook = f"""
 import os, time
-from PIL import Image
-real_open = Image.open
-def open_image(stream, *arguments, **options):
-    if stream.getvalue().endswith(b"marked") and not os.path.exists({str(tmp_path / "disarmed")!r}):
+from dl_split.scan import decode
+real_decode = decode.decode
+def hooked(data, *arguments):
+    if data.endswith(b"marked") and not os.path.exists({str(tmp_path / "disarmed")!r}):
         open({str(tmp_path / "reached")!r}, "w").close()
         {code}
-    return real_open(stream, *arguments, **options)
-Image.open = open_image
+    return real_decode(data, *arguments)
+decode.decode = hooked
 """
         work.write(tmp_path / "site" / "sitecustomize.py", hook)
         monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))

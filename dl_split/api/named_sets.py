@@ -182,7 +182,7 @@ def _rewrite(run: Run, change: Callable[[Definitions, Path], list[str]], dry_run
 
     definitions, names = changed()
     if not dry_run:
-        with sole_writer(file.parent):
+        with sole_writer(file.parent, is_ours=False):
             definitions, names = changed()  # Again, in case another run has written the file meanwhile.
             replace_file(file, sets_text(definitions).encode())
     return SetsResult(file, tuple(SetSummary(name, _described(definitions[name])) for name in names), (), dry_run)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dl_split.checks.augmented import augmented_findings
 from dl_split.checks.counts import Count, Tally
 from dl_split.checks.subject import Subject
 from dl_split.core.columns import explode
@@ -16,6 +17,7 @@ from dl_split.core.splits import SPLITS, TEST, TRAIN, VAL
 def balance_findings(subject: Subject, tally: Tally) -> Iterator[Finding]:
     yield from _sizes(subject, tally.total)
     yield from _classes(subject, tally)
+    yield from augmented_findings(subject.table)
     table = subject.table
     if paths := table.path[table.unlabelled & np.isin(table.split, (TRAIN, VAL))].tolist():
         yield finding(

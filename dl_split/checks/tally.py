@@ -39,7 +39,8 @@ def counts_by(
 
 def _counts(subject: Subject, rows: Ints, value: Ints, names: Sequence[str], targets: Floats | None) -> list[Count]:
     cell = value * 3 + subject.table.split[rows]
-    cell_of_group = np.unique(cell * len(subject.table) + subject.group[rows]) // max(len(subject.table), 1)
+    pairs = np.sort(cell * len(subject.table) + subject.group[rows])
+    cell_of_group = pairs[np.diff(pairs, prepend=-1) > 0] // max(len(subject.table), 1)
     images, groups = (np.bincount(c, minlength=3 * len(names)).reshape(-1, 3).tolist() for c in (cell, cell_of_group))
     return [
         Count(

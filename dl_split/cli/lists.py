@@ -1,7 +1,6 @@
 """Printing a list of images in each of `ls`'s formats."""
 
 import json
-import os
 from typing import Any
 
 import msgspec
@@ -9,6 +8,7 @@ import msgspec
 from dl_split.api.results import ImageList
 from dl_split.cli.streams import write
 from dl_split.core.delimited import to_csv
+from dl_split.core.paths import on_disk
 from dl_split.core.phrases import printable
 from dl_split.scan.measured import MEASURED
 
@@ -18,7 +18,7 @@ _NUMBERS = {"count", "fold", *(name for name in MEASURED.names or () if MEASURED
 def print_list(result: ImageList, form: str, absolute: bool, end: str) -> None:
     columns = result.columns
     if absolute and "path" in columns:
-        columns = columns | {"path": [os.path.normpath(result.root / path) for path in columns["path"]]}
+        columns = columns | {"path": [on_disk(str(result.root), path) for path in columns["path"]]}
     if form == "paths":
         write("".join(value + end for value in next(iter(columns.values()))))
     elif form == "csv":

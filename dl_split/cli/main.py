@@ -1,5 +1,6 @@
 """The `dl-split` command, and the one place where errors become exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -56,6 +57,8 @@ def cli() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # A run makes millions of objects and next to no cycles, so looking for those is mostly wasted.
+    gc.set_threshold(1_000_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

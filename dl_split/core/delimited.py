@@ -13,7 +13,9 @@ _SAMPLE_ROWS = 200
 SPREADSHEET_SEPARATORS = (",", ";", "\t", "|")
 _ANY_SEPARATOR = (*SPREADSHEET_SEPARATORS, "  ", " ")
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
-_NEEDS_CARE = re.compile("[\",\r\n\udc80-\udcff\\\\]|\0(?:[-=+@\t' ])")
+_QUOTED = '",\r\n\\'
+_RISKY_START = re.compile("\0[-=+@\t' ]")
+_PLAIN = re.compile(r"\w[\w ./-]*")
 _PLAIN_NUMBER = re.compile(r"[+-]\d+(\.\d+)?")
 
 
@@ -42,8 +44,9 @@ def parse_rows(
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
     if separator == "  ":
         text, separator = re.sub(r"(?m)^ +| +$|( {2,})", lambda gap: "\t" if gap[1] else "", text), "\t"
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    return (row for row in rows if "".join(row).strip())
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # StringIO takes 4 bytes a letter.
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return (row for row in rows if row and (row[0].strip() or "".join(row).strip()))
 
 
 def header_name(cell: str) -> str:
@@ -58,10 +61,11 @@ def to_csv(columns: Mapping[str, Sequence[str]], paths: Sequence[str] = ("path",
 
 
 def _cells(values: list[str], is_path: bool) -> list[str]:
-    if not _NEEDS_CARE.search("\0" + "\0".join(values)):
+    joined = "\0" + "\0".join(values)
+    if joined.isascii() and not any(sign in joined for sign in _QUOTED) and not _RISKY_START.search(joined):
         return values
-    written = {value: _quote(neutralise(value, is_path)) for value in set(values)}
-    return [written[value] for value in values]
+    written = {value: _quote(neutralise(value, is_path)) for value in set(values) if not _PLAIN.fullmatch(value)}
+    return [written.get(value, value) for value in values]
 
 
 def _quote(cell: str) -> str:

@@ -7,18 +7,23 @@ from pathlib import Path
 
 from dl_split.core.errors import InputError
 
-_MUTEX = ".dl-split.lock"
+_MUTEX, _SOFT_MUTEX = ".dl-split.lock", ".dl-split.busy"
 _PATIENCE_SECONDS = 60
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    """Keep other runs from writing to a folder, which is made if need be."""
-    from filelock import FileLock, Timeout
+def sole_writer(folder: Path, is_ours: bool = True) -> Iterator[None]:
+    """Keep other runs from writing to a folder, which is made if need be.
+
+    The system's own lock leaves an empty file behind, so in the user's folders a softer one serves.
+    """
+    from filelock import FileLock, SoftFileLock, Timeout
 
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder / _MUTEX, timeout=_PATIENCE_SECONDS):
+        with (FileLock if is_ours else SoftFileLock)(
+            folder / (_MUTEX if is_ours else _SOFT_MUTEX), timeout=_PATIENCE_SECONDS
+        ):
             yield
     except Timeout:
         raise InputError(f"Another run is still writing {folder}.", "Let it finish, then try again.") from None

@@ -47,6 +47,8 @@ def match(old: ImageTable, found: ImageTable) -> Ints:
         return zip(rows.tolist(), table.path[rows].tolist(), table.sha256[rows].tolist(), strict=True)
 
     for sign in _SIGNS:
+        if not unclaimed.any():
+            break
         candidates = defaultdict(list)
         for row, path, sha256 in images(old, np.flatnonzero(unclaimed)[::-1]):
             candidates[sign(path, sha256)].append(row)

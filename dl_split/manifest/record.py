@@ -9,7 +9,7 @@ from dl_split.core.config import LABEL_SOURCES, typed_settings
 from dl_split.core.errors import InputError
 from dl_split.core.paths import absolute, relative
 from dl_split.core.settings import Settings
-from dl_split.core.text_files import check_format, decode, parse_yaml, to_yaml
+from dl_split.core.text_files import check_format, parse_yaml, to_yaml
 from dl_split.manifest.store import RECORD
 from dl_split.sets.definitions import Sets, parse_definitions, plain_definitions
 
@@ -51,7 +51,7 @@ class Record:
 def parse_record(data: bytes, folder: Path, root: Path | None = None) -> Record:
     """Read `split.yaml`. `root` says where the images are, if not where it recorded them."""
     file = folder / RECORD
-    content = parse_yaml(decode(data, file), file)
+    content = parse_yaml(data.decode("utf-8-sig", "replace"), file)
     try:
         check_format(content["format"], FORMAT, file)
         written_root = msgspec.convert(content["root"], str)

@@ -1,6 +1,6 @@
 """What goes to a worker and what comes back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from dl_split.scan.cache import CachedPicture
 
 _MOST_FILES = 512
 _MOST_BYTES = 16_000_000
+_MOST_UNSAVED = 10_000
 
 
 class Batch(NamedTuple):
@@ -49,3 +50,22 @@ def portions(rows: Sequence[int], sizes: Sequence[int], jobs: int) -> Iterator[l
             portion, portion_bytes = [], 0
     if portion:
         yield portion
+
+
+def workers_worth_starting(files: int, size: int, jobs: int) -> int:
+    """A worker takes about as long to start as to read a hundred small files."""
+    return min(jobs, 1 + files // 100 + size // _MOST_BYTES)
+
+
+def merged(results: Iterable[BatchResult]) -> Iterator[BatchResult]:
+    """Results in ever larger lots. A write to the cache costs more as it grows; a crash loses a fiftieth."""
+    lot, done = BatchResult(), 0
+    for result in results:
+        lot.hashes |= result.hashes
+        lot.problems |= result.problems
+        lot.pictures += result.pictures
+        done += len(result.hashes)
+        if len(lot.hashes) >= min(done / 50, _MOST_UNSAVED):
+            yield lot
+            lot = BatchResult()
+    yield lot

@@ -14,9 +14,9 @@ import PIL
 from dl_split.core.paths import absolute
 
 _SCHEMA = """
-PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = OFF;
+PRAGMA synchronous = NORMAL;
+PRAGMA wal_autocheckpoint = 16000;
 PRAGMA cache_size = -131072;
 CREATE TABLE IF NOT EXISTS pictures (
     id INTEGER PRIMARY KEY, sha256 TEXT UNIQUE, measured BLOB, mask_values TEXT

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from dl_split.scan.fast_decoders import decode_plain
 from dl_split.scan.mask_pixels import mask_values
 from dl_split.scan.measured import too_many_pixels
 from dl_split.scan.thumbnail import DECODE_SIDE, Thumbnail, make_thumbnail
@@ -60,6 +61,9 @@ def decode(data: bytes, max_pixels: int, may_be_mask: bool = False) -> Picture:
     """Decode a whole file, so that a truncated one is noticed. Of several frames, the first counts."""
     if not data:
         raise UnreadableError("the file is empty")
+    if plain := decode_plain(data, max_pixels):
+        values = mask_values(plain.image, plain.format) if may_be_mask else None
+        return Picture(*plain.size, plain.format, plain.image.mode, 8, 1, 1, make_thumbnail(plain.image), 0, 1, values)
     try:
         with warnings.catch_warnings(action="ignore"), open_image(data) as image:
             if image.width * image.height > max_pixels:
@@ -115,7 +119,7 @@ def _picture(image: Image.Image, data: bytes, may_be_mask: bool) -> Picture:
         width, height = (height, width) if swap else (width, height)
         planes = (thumbnail.grey, thumbnail.colour)
         thumbnail = Thumbnail(*((plane.swapaxes(0, 1) if swap else plane)[::down, ::across] for plane in planes))
-    values = mask_values(image) if may_be_mask else None
+    values = mask_values(image, file_format) if may_be_mask else None
     return Picture(width, height, file_format, mode, bits, frames, orientation, thumbnail, black, white, values)
 
 

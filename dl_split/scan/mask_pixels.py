@@ -9,7 +9,7 @@ _FLAT_SHARE = 0.8
 _JPEG_RINGING = 48
 
 
-def mask_values(image: Image.Image) -> tuple[int, ...]:
+def mask_values(image: Image.Image, file_format: str) -> tuple[int, ...]:
     """A mask's distinct values (palette indices, grey levels or `0xRRGGBB`), or nothing for a photo.
 
     A mask is painted: it has a handful of values or, with soft edges, wide areas of exactly one value.
@@ -25,7 +25,7 @@ def mask_values(image: Image.Image) -> tuple[int, ...]:
         pixels = red if is_grey else red.astype(np.uint32) << 16 | green.astype(np.uint32) << 8 | blue
     changes = pixels[:, 1:] != pixels[:, :-1]
     values = np.unique(np.concatenate([pixels[:, 0], pixels[:, 1:][changes]]))
-    if image.format == "JPEG":
+    if file_format == "JPEG":
         # Compression blurs a mask, but leaves it black and white.
         extreme = float(np.mean((pixels <= _JPEG_RINGING) | (pixels >= 255 - _JPEG_RINGING)))
         is_mask = extreme >= _FLAT_SHARE and (values[0] == 0 or len(values) == 1)

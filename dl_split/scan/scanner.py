@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Ints, Texts, blank, ints
+from dl_split.core.paths import on_disk
 from dl_split.core.progress import Progress, no_progress
-from dl_split.scan.batch import Batch, portions
+from dl_split.scan.batch import Batch, merged, portions, workers_worth_starting
 from dl_split.scan.cache import Cache, stored_thumbnails
 from dl_split.scan.measured import MEASURED, too_many_pixels
 from dl_split.scan.walk import Listing
@@ -88,6 +89,8 @@ class Scanner:
     def _unchanged(self, listing: Listing) -> Ints:
         """The picture id of each file whose stamp the cache knows."""
         known = {(path, stamp): picture for path, stamp, picture in self.cache.files(listing.root)}
+        if not known:
+            return np.full(len(listing.images), NO_PICTURE)
         files = listing.images.items()
         return ints(known.get((os.fsencode(path), stamp), NO_PICTURE) for path, (_, stamp) in files)
 
@@ -99,18 +102,19 @@ class Scanner:
         unread = np.flatnonzero(picture == NO_PICTURE).tolist()
         root, cache_file = str(listing.root), str(self.cache.file)
         done = decoded = 0
-        with start_workers(self.jobs, self.scheduler) as workers:
+        jobs = workers_worth_starting(len(unread), sum(sizes[row] for row in unread), self.jobs)
+        with start_workers(jobs, self.scheduler) as workers:
             batches = (
                 Batch(
                     rows,
-                    [os.path.normpath(os.path.join(root, paths[row])) for row in rows],
+                    [on_disk(root, paths[row]) for row in rows],
                     [row in may_be_mask for row in rows],
                     cache_file,
                     self.max_pixels,
                 )
                 for rows in portions(unread, sizes, workers.jobs)
             )
-            for result in run_batches(workers, batches):
+            for result in merged(run_batches(workers, batches)):
                 files = [(paths[row], stamps[row], sha256) for row, sha256 in result.hashes.items()]
                 picture[list(result.hashes)] = self.cache.store(listing.root, files, result.pictures)
                 problem[list(result.problems)] = list(result.problems.values())

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import islice
 from multiprocessing import Pipe
 from typing import Any
 
@@ -26,7 +27,11 @@ class LocalWorkers:
         self.jobs = jobs
 
     def submit(self, batch: Batch) -> Future[BatchResult]:
-        future: Future[BatchResult] = self._pool().submit(_read_batch, batch)
+        try:
+            future: Future[BatchResult] = self._pool().submit(_read_batch, batch)
+        except BrokenExecutor as crash:  # Another batch has broken the pool this very moment.
+            future = Future()
+            future.set_exception(crash)
         return future
 
     def close(self, abandon: bool) -> None:
@@ -86,14 +91,16 @@ def start_workers(jobs: int, scheduler: str) -> Iterator[Workers]:
 
 def run_batches(workers: Workers, batches: Iterable[Batch]) -> Iterator[BatchResult]:
     """Each batch's result as it arrives. A file that crashes its worker comes back as a problem."""
-    waiting = deque(batches)
+    waiting = iter(batches)
     running: dict[Future[BatchResult], Batch] = {}
     alone: deque[Batch] = deque()
-    while waiting or running:
-        with suppress(workers.crash):  # The running batches report the same crash.
-            while waiting and len(running) < 2 * workers.jobs:
-                running[workers.submit(waiting[0])] = waiting[0]
-                waiting.popleft()
+
+    def top_up() -> bool:
+        for batch in islice(waiting, 3 * workers.jobs - len(running)):
+            running[workers.submit(batch)] = batch
+        return bool(running)
+
+    while top_up():
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             batch = running.pop(future)
             try:
