@@ -165,3 +165,4 @@ def test_a_leak_is_shown_first_with_its_images_side_by_side(work):
     linked = page[page.index("Leak: ") : page.index("Each class in each split")]
     assert "train/a/train0.png" in linked
     assert "test/a/again.png" in linked
+    assert [proof["groups"] for proof in work.json("report", "images", *QUICK).json["coverage"]["proof"]] == [3, 3]

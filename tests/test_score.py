@@ -221,7 +221,8 @@ def test_predictions_that_could_be_misread_are_refused(work):
         ("path,score\n0_good.png,tensor(0.3)", "not a number"),
         ("path,prediction\nother.png,good", "names an image"),
         ("path\n0_good.png", "no predictions"),
-        ("path,prediction\n0_good.png,", "no prediction for"),
+        ("path,prediction\n0_good.png,", "is empty"),
+        ("path,probability\n0_good.png,0.9", "--column"),
     ):
         work.write("predictions.csv", content)
         assert advice in work.refused("score", "splits", "predictions.csv"), content

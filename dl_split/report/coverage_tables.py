@@ -141,7 +141,7 @@ def proof_table(coverage: Coverage) -> Table:
         for p in coverage.proof
     ]
     header = ("", "images", "groups", "recall above", "for 90%", "for 95%", "for 99%")
-    note = "What a result with no mistake shows, at 95% confidence, and how many more groups it takes to show more."
+    note = "What a perfect result on unseen groups shows at 95% confidence, and how many more it takes to show more."
     return Table("What test can prove", header, rows, range(1, 7), note)
 
 

@@ -89,11 +89,11 @@ def _rarest_chance(chances: Floats) -> float:
 def _finding(population: Population, clear: list[tuple[Gap, Facet, Ints]]) -> Finding:
     rows = union(rows for _, _, rows in clear)
     named = [f"{gap_name(gap)} ({count(gap.groups, 'group')})" for gap, _, _ in clear]
-    field = clear[0][0].field
-    balance = "" if field == SETS else f" with --stratify {argument(field)}"
+    fields = [facet.name for _, facet, _ in clear if not facet.is_date]
+    balance = "".join(f" with --stratify {argument(name)}" for name in fields[:1] if name != SETS)
     remedy = f"Add such images to train, or draw again{balance}."
     found = finding("coverage-gap", f"test has {some(named)}, which train lacks.", remedy, population.table.path[rows])
-    if all(facet.is_date for _, facet, _ in clear):
+    if not fields:
         return replace(found, severity="info", remedy="That makes test like the future, which is often wanted.")
     return population.weighed(found, rows)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dl_split.checks.coverage.model import Proof
 from dl_split.checks.coverage.population import Population
 from dl_split.checks.statistics import groups_to_prove, recall_proven
+from dl_split.core.columns import any_in_group
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import TEST
@@ -14,16 +15,17 @@ _GROUPS_NEEDED = tuple(map(groups_to_prove, (0.90, 0.95, 0.99)))
 
 
 def proof_of(population: Population) -> tuple[Proof, ...]:
-    """For each verdict and class, the weakest first."""
-    if not (population.present & (population.table.split == TEST)).any():
+    """For each verdict and class, the weakest first. A group that leaks into test proves nothing."""
+    in_test = population.present & (population.table.split == TEST)
+    if not in_test.any():
         return ()
+    unseen = in_test & ~any_in_group(population.present & ~in_test, population.subject.group)
     proofs: dict[str, Proof] = {}
-    for entries in (population.verdicts, population.labels):
-        images, groups = population.count(entries)
-        for name, in_each, in_test in zip(entries.names, images.tolist(), groups[:, TEST].tolist(), strict=True):
-            if any(in_each):
-                more = (max(0, needed - in_test) for needed in _GROUPS_NEEDED)
-                proofs.setdefault(name, Proof(name, in_each[TEST], in_test, round(recall_proven(in_test), 6), *more))
+    for entries in (population.labels, population.verdicts):
+        images, groups = (counts[:, TEST].tolist() for counts in population.count(entries.among(unseen)))
+        for code in entries.commonest(len(entries.names)).tolist():
+            name, more = entries.names[code], (max(0, needed - groups[code]) for needed in _GROUPS_NEEDED)
+            proofs[name] = Proof(name, images[code], groups[code], round(recall_proven(groups[code]), 6), *more)
     return tuple(sorted(proofs.values(), key=lambda proof: proof.groups))
 
 

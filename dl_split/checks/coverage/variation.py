@@ -73,8 +73,6 @@ def compare(sides: Sides, traits: Mapping[str, Floats]) -> Variation:
             if sizes[at]
         ]
         drifts += _drifts(sides, trait, rows, cell, values, percentiles[TRAIN::width])
-    overall = {(drift.property, drift.split, drift.direction) for drift, _ in drifts if not drift.label}
-    drifts = [(d, rows) for d, rows in drifts if not (d.label and (d.property, d.split, d.direction) in overall)]
     drifts.sort(key=lambda one: (bool(one[0].label), -round(3 * one[0].outside / one[0].groups)))
     return Variation(tuple(spreads), tuple(drift for drift, _ in drifts), tuple(rows for _, rows in drifts))
 
@@ -110,11 +108,13 @@ def _drifts(
             outside[code, split], groups[code, split], outside[code, TRAIN], groups[code, TRAIN]
         )
         beyond_chance = chance < np.log(FALSE_ALARMS / comparisons[code])
-        beyond = np.flatnonzero(is_outside)
+        # Where a whole split is outside, there is no need to say so of each class.
+        beyond_chance &= (code == 0) | ~np.isin(split, split[beyond_chance & (code == 0)])
+        outside_rows, outside_cells = (column[is_outside] for column in (rows, cell))
         for one, side in zip(code[beyond_chance].tolist(), split[beyond_chance].tolist(), strict=True):
             numbers, covered = (int(outside[one, side]), int(groups[one, side])), (float(low[one]), float(high[one]))
             drift = Drift(trait.name, names[one], sides.splits[side], direction, *numbers, covered)
-            yield drift, rows[beyond[cell[beyond] == one * width + side]]
+            yield drift, outside_rows[outside_cells == one * width + side]
 
 
 def variation_findings(population: Population, variation: Variation) -> Iterator[Finding]:

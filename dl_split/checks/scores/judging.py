@@ -103,7 +103,8 @@ def _respelled(
     unknown = [value for value in values if not spelled[value]]
     if unknown and (len(unknown) == len(values) or all(as_number(value) is not None for value in values)):
         _refuse_if_not_classes(unknown, values, classes)
-    predicted = per_value(said, lambda cell: join_values(sorted({spelled[v] or v for v in split_values(cell)})))
+    spelled |= {value: unicodedata.normalize("NFC", value) for value in unknown}
+    predicted = per_value(said, lambda cell: join_values(sorted({spelled[value] for value in split_values(cell)})))
     if not unknown:
         return predicted, by_verdict, []
     strange = set(unknown)

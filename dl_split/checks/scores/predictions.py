@@ -1,6 +1,7 @@
 """Reading what a model said about each image, from a table as people save it."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,6 +67,8 @@ class _Source:
             return self._likeliest(of_class)
         name = name or self._score_or_only_column()
         cells = self._cells(name, keep=classes)
+        if not (cells != "").any():
+            raise InputError(f"The column '{name}' of {self.file} is empty.", "Fill it, or name another with --column.")
         if _SCORE.fullmatch(name) or ((column or not _PREDICTION.fullmatch(name)) and _are_fractions(cells, classes)):
             return None, self._numbers(name), f"anomaly scores from column '{name}'"
         confidence = next((other for other in self.columns if other != name and _CONFIDENCE.fullmatch(other)), "")
@@ -90,7 +93,8 @@ class _Source:
                 if is_other.any() and not all(cell.isdigit() for cell in set(cells[is_other].tolist())):
                     raise self._unclear()
             return name
-        names = [name for name in self.columns if not _CONFIDENCE.fullmatch(name)] or list(self.columns)
+        # A probability by itself does not say of what.
+        names = [name for name in self.columns if not _CONFIDENCE.fullmatch(name)]
         if len(names) != 1:
             raise self._unclear()
         return names[0]
@@ -142,7 +146,7 @@ class _Source:
 
 
 def _number(cell: str) -> float:
-    number = as_number(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    number = as_number(unicodedata.normalize("NFKC", cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     return np.nan if number is None else number
 
 

@@ -40,7 +40,7 @@ def counts_card(
 
 def _numbers(row: Count, split: int) -> Html:
     images, wanted = row.images[split], row.target[split] if row.target else None
-    target = None if wanted is None else el("small.wanted", f" / {wanted:,.0f}", title="target")
+    target = None if wanted is None else (" ", el("small", f"/ {wanted:,.0f}", title="target"))
     is_lacking = not images and wanted is not None and wanted >= 0.5
     number = el("b.lacking" if is_lacking else "b", f"{images:,}")
     return el("td.number", number, target, el("small.groups", count(row.groups[split], "group")))

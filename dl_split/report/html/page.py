@@ -89,9 +89,9 @@ def _findings(findings: Sequence[Finding]) -> Iterator[Html]:
         alike[found.code, found.severity].append(found)
     for (code, severity), of_code in alike.items():
         shown = of_code[:_MOST_OF_A_CODE]
-        parts: list[Content] = [el("p", el("b", f"{len(of_code):,} times: "), CODES[code][1])] if of_code[1:] else []
+        parts: list[Content] = [el("p", el("b", f"{len(of_code):,} times. "), CODES[code][1])] if of_code[1:] else []
         for found, following in zip(shown, [*shown[1:], None], strict=True):
-            parts.append(el("p.message", found.message))
+            parts.append(el("p.example" if of_code[1:] else "p", found.message))
             if following is None and (more := len(of_code) - len(shown)):
                 parts.append(el("p.note", f"And {more:,} more like these; the JSON report has them all."))
             if following is None or following.remedy != found.remedy:

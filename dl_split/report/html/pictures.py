@@ -25,7 +25,7 @@ _MOST_OF_A_CELL = 12
 _MOST_CLASSES = 50
 _MOST_SETS = 12
 _MOST_GROUPS = 9
-_MOST_OF_A_GROUP = 6
+_MOST_OF_A_GROUP = 4
 _MOST_OF_A_KIND = 8
 _MOST_PAIRS = 12
 
@@ -71,9 +71,9 @@ class Pictures:
             caption = el("i.key.runtime"), el("b", "runtime")
             new = self._figure(table, against.runtime.thumbnails, _row_of(table, one.path), caption, {})
             tiles = el("div.tiles", new, self._tile(_row_of(self._table, one.nearest)))
-            pairs.append(el("div.group", el("h4", f"{one.reason}, novelty {one.novelty:.1f}"), tiles))
+            pairs.append(el("div.group", el("h4", f"{one.novelty:.1f}: {one.reason}"), tiles))
         note = f"{comparison_note(against.comparison)} Each is beside the image in train that is most like it."
-        return card("Runtime images that train represents least", el("div.groups", pairs), note=note)
+        return card("Runtime images that train represents least", el("div.groups.pairs", pairs), note=note)
 
     def _linked(self) -> Html | None:
         """Groups that leak come first, then the largest, then those that only their pixels link."""
