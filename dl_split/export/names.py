@@ -10,14 +10,14 @@ NOT_TEXT = r"[\x00-\x1f\x85\u2028\u2029\\\udc80-\udcff]|^\s|\s$"
 """What a name loses where a JSON, XML or list file has to spell it."""
 
 _MOST_STEM_BYTES = 225
-_UNSAFE_IN_FOLDERS = re.compile(r'[\x00-\x1f<>:"/\\|?*\udc80-\udcff]|^[. ]|^_(?=_)|[. ]$')
+_UNSAFE_IN_FOLDERS = re.compile(r'[\x00-\x1f<>:"/\\|?*\udc80-\udcff]|^[. ]|[. ]$')
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
 
 
 def class_folders(labels: Sequence[str]) -> dict[str, str]:
     """A folder name for each label. It is never hidden, and never leads out of its parent."""
-    safe = [_UNSAFE_IN_FOLDERS.sub("-", label) for label in labels]
-    safe = [f"{device[0]}-{name[device.end() :]}" if (device := _DEVICES.match(name)) else name for name in safe]
+    safe = [_UNSAFE_IN_FOLDERS.sub("_", label) for label in labels]
+    safe = [f"{device[0]}_{name[device.end() :]}" if (device := _DEVICES.match(name)) else name for name in safe]
     return dict(zip(labels, distinct(safe, [""] * len(safe), labels), strict=True))
 
 

@@ -147,6 +147,8 @@ def _from_paths(paths: Texts, settings: Settings, words: VerdictWords) -> Readin
     reading = read_names(paths, in_name, words)
     if not (named or reading.label.any()):
         return Reading("none", "none found", blank(len(paths)), findings=tuple(name_families(paths)))
+    if levels.levels and _names_repeat_folders(paths, reading.label):
+        return read_class_folders(levels, class_level(levels))
     marked = set(reading.label.tolist())
     if marked == {BAD, ""} and not settings.default_label:
         raise UnclearLabelsError(
@@ -154,6 +156,12 @@ def _from_paths(paths: Texts, settings: Settings, words: VerdictWords) -> Readin
             "If the others are good, add --default-label good. If they are unlabelled, add --labels names.",
         )
     return reading
+
+
+def _names_repeat_folders(paths: Texts, verdict: Texts) -> bool:
+    """As in `good/good1.png` and `dent/dent1.png`, where reading the names would leave every dent unlabelled."""
+    steps = (path.casefold().rsplit("/", 2)[-2:] for path in paths.tolist())
+    return not verdict.all() and all(len(step) == 2 and step[0] in step[1] for step in steps)
 
 
 def _folder_level(paths: Texts, levels: FolderLevels, words: VerdictWords) -> int | None:
