@@ -207,3 +207,23 @@ def test_a_new_folder_does_not_change_how_the_old_ones_are_read(work):
     before = work.split().column("label")
     work.image("images/incoming/f.png")
     assert work.split().column("label") == before | {"incoming/f.png": ""}
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,000.5", "12"], ["1000.5", "12"]),
+        (["1.000,5", "12"], ["1000.5", "12"]),
+        (["1\xa0000,5", ""], ["1000.5", ""]),
+        (["0,333", "007"], ["0.333", "007"]),
+        (["2024/03/01", "2024/3/2 10:15"], ["2024-03-01", "2024-03-02 10:15"]),
+        (["1 Mar 2024", "2 May 2024"], ["2024-03-01", "2024-05-02"]),
+        (["03/01/2024", "03/13/2024"], ["2024-03-01", "2024-03-13"]),
+        (["03/01/2024", "03/12/2024"], ["03/01/2024", "03/12/2024"]),
+        (["1,5", "x"], ["1,5", "x"]),
+    ],
+)
+def test_numbers_and_dates_of_any_locale(work, cells, expected):
+    work.images(["a.png", "b.png"])
+    work.write("images/labels.csv", f"path;label;value\na.png;x;{cells[0]}\nb.png;y;{cells[1]}\n")
+    assert list(labels(work, column="value").values()) == expected

@@ -31,22 +31,22 @@ def balance_findings(subject: Subject, tally: Tally) -> Iterator[Finding]:
 def _sizes(subject: Subject, total: Count) -> Iterator[Finding]:
     if total.target is None or not (images := sum(total.images)):
         return
-    sizes = np.bincount(subject.group[subject.counted])
-    largest = subject.table.path[subject.group == np.argmax(sizes)].tolist()
+    off = []
     for name, actual, wanted in zip(SPLITS, total.images, total.target, strict=True):
-        off = abs(actual - wanted)
         if wanted and not actual:
             remedy = "Add images. Every class goes to train first, and groups stay whole."
             yield finding("split-empty", f"{name} has no images, where {wanted:,.0f} were asked for.", remedy)
-        elif 100 * off / images > subject.limits.tolerance:
-            blocked = sizes.max() > max(1, off)
-            yield finding(
-                "size-off",
-                f"{name} holds {actual / images:.1%} of the images, where {wanted / images:.1%} were asked for.",
-                f"Groups stay whole, and that of {largest[0]} has {sizes.max():,} images. See `ls --group-of`."
-                if blocked
-                else "Place waiting images with --new balance, or draw again with --redraw.",
-            )
+        elif abs(actual - wanted) > max(1, subject.limits.tolerance * images / 100):
+            off.append((abs(actual - wanted), f"{name} holds {actual / images:.1%} rather than {wanted / images:.1%}"))
+    if not off:
+        return
+    sizes = np.bincount(subject.group[subject.counted])
+    if sizes.max() > max(off)[0]:
+        largest = subject.table.path[np.argmax(sizes)]
+        remedy = f"Groups stay whole, and that of {largest} has {sizes.max():,} images. See `dl-split ls --group-of`."
+    else:
+        remedy = "Small classes reach every split first. After moves or deletions, --redraw restores the sizes."
+    yield finding("size-off", f"Of the images, {', '.join(words for _, words in off)}.", remedy)
 
 
 def _classes(subject: Subject, tally: Tally) -> Iterator[Finding]:

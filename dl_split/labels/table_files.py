@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dl_split.core.columns import as_number, join_values
+from dl_split.core.columns import join_values
 from dl_split.core.delimited import header_name, parse_rows, restore
 from dl_split.core.errors import InputError
 from dl_split.core.paths import PathMatcher
 from dl_split.core.text_files import decode, read_bytes
+from dl_split.labels.spelling import in_one_spelling
 from dl_split.scan.walk import is_picture_extension
 
 _PATH_NAMES = (
@@ -64,7 +65,7 @@ def read_image_rows(file: Path, matcher: PathMatcher, names: Sequence[str] = ())
         if name in columns:
             raise InputError(f"{file} has two columns called '{name}'.", "Rename one of them.")
         if any(cells[at]) or name in names:
-            columns[name] = _in_one_spelling(restore(cells[at]))
+            columns[name] = in_one_spelling(restore(cells[at]))
     return ImageRows(restore(cells[path_at], is_path=True), columns, bool(names))
 
 
@@ -100,22 +101,6 @@ def _split_header(rows: list[list[str]], first: int, path_at: int) -> tuple[list
         return [], [row for at, row in enumerate(rows) if at >= first or any(map(_is_file_name, row))]
     header = rows[at := (known or full)[-1]]
     return list(map(header_name, header)), [row for row in rows[at + 1 :] if row != header]
-
-
-def _in_one_spelling(cells: Sequence[str]) -> list[str]:
-    """Decimal commas as points and dates as ISO, so that the locale that saved a table does not matter."""
-    values = set(cells) - {""}
-    numbers = {value: value.replace(",", ".") for value in values}
-    if all(as_number(number) is not None for number in numbers.values()):
-        return [numbers.get(cell, "") for cell in cells]
-    dates = [re.fullmatch(r"(\d\d?)([./-])(\d\d?)\2(\d{4})( .*)?", value) for value in values]
-    found = [date for date in dates if date]
-    day_first = any(date[2] == "." or int(date[1]) > 12 for date in found)
-    if len(found) < len(dates) or day_first == any(int(date[3]) > 12 for date in found):
-        return list(cells)
-    day, month = (1, 3) if day_first else (3, 1)
-    iso = {date[0]: f"{date[4]}-{date[month]:0>2}-{date[day]:0>2}{date[5] or ''}" for date in found}
-    return [iso.get(cell, "") for cell in cells]
 
 
 def _json_rows(text: str, file: Path, names_image: Callable[[str], bool]) -> list[list[str]]:
