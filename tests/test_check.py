@@ -87,7 +87,10 @@ def test_someone_elses_leaks_are_named_and_the_printed_command_mends_them(work, 
     assert result.findings("no-object-id")
     shown = work.run("check", "data", code=1).out
     assert "2 of 8 test images" in shown
-    work.run(*shlex.split(shown.split("dl-split ")[-1].splitlines()[0]))
+    assert (
+        len(work.json(*shlex.split(shown.split("dl-split ")[-1].splitlines()[0])).findings("leak-mended")[0]["paths"])
+        == 2
+    )
     manifest = work.manifest()
     assert manifest.sizes == (17, 5, 6)
     assert all(path.startswith("test/") for path in manifest.where(split="test"))

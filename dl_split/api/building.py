@@ -61,7 +61,7 @@ def build(run: Run, request: Request, listing: Listing, cache: Cache) -> Built:
     run.progress("Writing", 0, 0)
     saved = save(run, request.snapshot, finished, picture, scanner, found.findings, request.actions.dry_run)
 
-    grouping = grouping_of(finished.links, finished.group, ~finished.manifest.missing)
+    grouping = grouping_of(finished.links, finished.group, (picture != NO_PICTURE) & ~finished.manifest.cut)
     steady = SplitResult(request.snapshot.folder, replace(found.read, decoded=0), grouping, saved.tally, saved.findings)
     changes = {} if request.draws else count_changes(old, carried, finished.manifest)
     result = replace(steady, read=found.read, findings=(*news, *saved.findings), drawn=request.draws, changes=changes)

@@ -51,7 +51,8 @@ def change_findings(old: Manifest, carried: Carried, new: Manifest, request: Req
         message = f"The redraw discarded {count(moves, 'manual move')}."
         yield finding("moves-discarded", message, "Make them again with `dl-split move` if they still hold.")
     was = np.full(len(table), NOWHERE) if request.draws else before.home
-    if len(rows := np.flatnonzero((new.placed == Placed.MENDED) & (new.home != was))):
+    drawn_again = request.actions.redraw_val & (before.placed == Placed.MENDED)
+    if len(rows := np.flatnonzero((new.placed == Placed.MENDED) & (new.home != was) & ~drawn_again)):
         moved = [f"{table.path[row]} to {SPLIT_NAMES[new.home[row]]}" for row in rows]
         message = f"{count(len(rows), 'image')} moved to join their group in an earlier split: {some(moved, 2)}."
         yield finding("leak-mended", message, "Results measured on them before were too good.", table.path[rows])

@@ -20,7 +20,7 @@ class Leaks:
     leaking: Bools
     """The val and test images whose group is also in an earlier split."""
     pairs: tuple[Link, ...]
-    """The links that cross from one split to another."""
+    """The links that cross from one split to another, the surest first."""
     findings: tuple[Finding, ...]
 
 
@@ -31,10 +31,12 @@ def find_leaks(table: ImageTable, split: Ints, links: Links, group: Ints, remedy
     spanning = any_in_group(leaking, group) & in_split
     if not spanning.any():
         return Leaks(leaking, (), ())
-    crossing: dict[int, list[Link]] = defaultdict(list)
+    kinds_of: dict[int, set[str]] = defaultdict(set)
+    pairs = []
     for first, second, link in explain(table, links, spanning, rank=split):
         if split[first] != split[second] and group[first] == group[second]:
-            crossing[group[first]].append(link)
+            pairs.append(link)
+            kinds_of[group[first]].add(link.kind)
     rows = np.flatnonzero(spanning)
     findings = []
     for positions in rows_by_code(group[rows]):
@@ -43,6 +45,6 @@ def find_leaks(table: ImageTable, split: Ints, links: Links, group: Ints, remedy
             f"{some(table.path[members[split[members] == side]].tolist(), 1)} in {SPLITS[side]}"
             for side in np.unique(split[members]).tolist()
         ]
-        kinds = sorted({str(link.kind) for link in crossing[group[members[0]]]}) or ["through an excluded image"]
+        kinds = sorted(kinds_of[group[members[0]]]) or ["through an excluded image"]
         findings.append(finding(code, f"{', '.join(sides)} ({', '.join(kinds)}).", remedy, table.path[members]))
-    return Leaks(leaking, tuple(link for found in crossing.values() for link in found), tuple(findings))
+    return Leaks(leaking, tuple(pairs), tuple(findings))

@@ -76,8 +76,10 @@ class PathMatcher:
         if not written.strip():
             return []
         spelled = posixpath.normpath(written.strip().replace("\\", "/"))
-        on_disk = relative(absolute((start or self._root) / spelled), self._root)
-        if (row := self._exact.get(on_disk, self._exact.get(spelled))) is not None:
+        row = self._exact.get(spelled)
+        if row is None and (start not in (None, self._root) or spelled.startswith(("/", "..")) or ":" in spelled):
+            row = self._exact.get(relative(absolute((start or self._root) / spelled), self._root))
+        if row is not None:
             return [row]
         parts = [part for part in _loosely(spelled).split("/") if part not in ("", ".", "..")]
         return self._by_ending(parts, self._with_extension) or self._by_ending(parts, self._without_extension)

@@ -17,7 +17,7 @@ _DATE_FORMS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
     *("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"),
 )
-_DATE_AND_TIME = re.compile(r"(.*?)(?:[ T](\d\d?:\d\d.*))?", re.DOTALL)
+_BEFORE_THE_TIME = re.compile(r"[ T](?=\d\d?:\d\d)")
 
 
 def in_one_spelling(cells: Sequence[str]) -> list[str]:
@@ -36,8 +36,8 @@ def _numbers(values: dict[str, str]) -> dict[str, str]:
 
 def _dates(values: dict[str, str]) -> dict[str, str]:
     def iso(text: str, form: str) -> str:
-        day, time = _DATE_AND_TIME.findall(text)[0]
-        return f"{datetime.strptime(day, form).date()} {time}".rstrip()
+        day, *time = _BEFORE_THE_TIME.split(text, maxsplit=1)
+        return " ".join([datetime.strptime(day, form).date().isoformat(), *time])
 
     readings = []
     for form in _DATE_FORMS:

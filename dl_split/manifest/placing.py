@@ -104,7 +104,7 @@ class Placer:
         draw = Draw(self._strata(manifest), target, self.keys, placed, allowed, manifest.record.settings.seed, order)
         drawn = draw_with_cuts(draw, self.links, manifest.cut)
         has_place = free & (drawn.bins != NOWHERE)
-        how = np.where(has_place & (manifest.placed != Placed.DROPPED), "", manifest.placed)
+        how = np.where(has_place & np.isin(manifest.placed, (Placed.WAITING, Placed.FOLLOWED)), "", manifest.placed)
         how[drawn.cut] = Placed.CUT
         return replace(manifest, home=np.where(has_place, drawn.bins, manifest.home), placed=how)
 

@@ -56,7 +56,7 @@ def _rows_to_cut(draw: Draw, bins: Ints, group: Ints, links: Links, cut: Bools) 
     smallest_bin = wanted[wanted[:, SIZE] > 0, SIZE].min(initial=_LARGE_GROUP)
 
     # Classes first: mending them mends the totals too.
-    for column, place in reversed(np.argwhere(is_far_short.T).tolist()):
+    for place, column in sorted(np.argwhere(is_far_short).tolist(), key=lambda at: (at[1] == SIZE, -short[*at])):
         spare = is_free & (stratum == column) & (short[bins[rows], column] < 0) & draw.allowed[rows, place]
         groups, sizes = np.unique(group[rows[spare]], return_counts=True)
         too_big = max(short[place, column], smallest_bin if column == SIZE else _LARGE_GROUP)
