@@ -177,6 +177,8 @@ def test_a_field_that_restates_the_label_is_no_shortcut(work):
     work.images(f"{'bad_dent' if n % 2 else 'good_clean'}_{n}.png" for n in range(40))
     assert not report(work, "--pattern", "{label}_{defect}_*").findings("shortcut")
     assert report(work, "--pattern", "{label}_{camera}_*").findings("shortcut")
+    work.images((f"{'bad_NG' if n % 2 else 'good_OK'}_{n}.png" for n in range(40)), under="sorted")
+    assert not report(work, "--pattern", "{label}_{bin}_*", target="sorted").findings("shortcut")
 
 
 @pytest.mark.parametrize(("parts", "recall", "more"), [(2, "22%", 27), (4, "47%", 25)])

@@ -89,6 +89,11 @@ def test_intervals_count_parts_and_not_their_views(work):
     assert (recall["value"], recall["images"], recall["groups"], recall["high"]) == (1, 20, 4, 1)
     assert recall["low"] == pytest.approx(0.025 ** (1 / 4), abs=0.01)  # Clopper and Pearson's, for 4 of 4.
 
+    assert not score(work).findings("leak")
+    stray, *_ = work.manifest().where(split="train")
+    work.edit_manifest({stray: "test"})
+    assert score(work).findings("leak")[0]["paths"] == [stray]
+
 
 def test_a_threshold_is_chosen_on_val_and_reported_on_test(work, manifest):
     random = np.random.default_rng(0)

@@ -12,7 +12,7 @@ from dl_split.api.listing import Names, names_in
 from dl_split.api.opening import Opened
 from dl_split.api.report_results import ScoreResult
 from dl_split.api.run import Run
-from dl_split.checks.scores.diagnosis import fit_findings, gate_findings, inversion_findings
+from dl_split.checks.scores.diagnosis import fit_findings, gate_findings, inversion_findings, leak_findings
 from dl_split.checks.scores.judging import judge
 from dl_split.checks.scores.metrics import slices, split_score, worst_mistakes
 from dl_split.checks.scores.model import Slice, SplitScore
@@ -79,7 +79,8 @@ def score(
             if (chosen := outcomes.split == split).any()
         }
         failures = tuple(gate_findings(wanted, max_gap, min_recall))
-        findings = [*failures, *inversion_findings(scores), *fit_findings(outcomes, scores), *opened.findings]
+        findings = [*failures, *inversion_findings(scores), *fit_findings(outcomes, scores)]
+        findings += (*leak_findings(judged.outcomes), *opened.findings)
         findings += (*read.findings, *judged.findings, *_missing(wanted, scores), *_unlocked(manifest, folder))
         fields += ["label"] if judged.by_verdict and (outcomes.truth != table.label[outcomes.row]).any() else []
         fields += ["sets"] if (table.sets != "").any() else []

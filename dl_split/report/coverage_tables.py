@@ -92,7 +92,7 @@ def _variation_table(spreads: Sequence[Spread]) -> Table:
 
 
 def varying(spreads: Sequence[Spread]) -> list[str]:
-    """The properties that are not the same in all images."""
+    """The properties that are not the same in nearly all images."""
     values: dict[str, set[float]] = {}
     for spread in spreads:
         values.setdefault(spread.property, set()).update(spread.percentiles)

@@ -29,14 +29,15 @@ class Facet:
 
 def field_facets(population: Population) -> Iterator[Facet]:
     """The fields that sort images into kinds. One that is nearly an id, such as a serial number, does not."""
-    most = min(_MOST_VALUES, max(12, int(population.sampled.sum()) // 2))
+    groups = int(population.sampled.sum())
     fields = {name: column for name, column in population.table.fields.items() if name != "object"}
     for name, column in (fields | _day_in_paths(population.table.path, fields)).items():
         values = set(column.tolist()) - {""}
         if is_date := bool(values) and all(map(_DAY.match, values)):
             column = texts(value[:10] for value in column.tolist())
             values = {value[:10] for value in values}
-        if 0 < len(values) <= most:
+        is_counter = len(values) > max(_MOST_COUNTED, groups // 10) and all(map(str.isdigit, values))
+        if 0 < len(values) <= min(_MOST_VALUES, max(12, groups // 2)) and not is_counter:
             yield Facet(name, _entries(column).among(population.present), is_date)
 
 

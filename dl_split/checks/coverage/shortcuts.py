@@ -14,6 +14,8 @@ from dl_split.checks.statistics import FALSE_ALARMS, log_chance_of_excess, log_c
 from dl_split.core.columns import Floats, Ints
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
+from dl_split.labels.verdicts import words_of
+from dl_split.labels.words import BAD, GOOD
 
 _LEAST_ACCURACY = 0.72
 """Bad parts that all come from one of two equally busy days give 0.75."""
@@ -58,11 +60,9 @@ def _clues(population: Population, facets: Sequence[Facet], rows: Ints) -> Itera
         code[rows] = codes
         return code
 
-    classes = {name.casefold() for name in population.labels.names}
     for facet in facets:
-        names = facet.entries.names
-        # A field such as `defect_type` is the label in other words.
-        if not _NAMES_A_LABEL.search(facet.name) and classes.isdisjoint(n.casefold() for n in names if not n.isdigit()):
+        if not _restates_the_label(population, facet):
+            names = facet.entries.names
             code = np.full(len(population.table), len(names))
             code[facet.entries.rows] = facet.entries.codes
             yield _Clue(facet.name, of_rows(code[rows]), [*names, "empty"])
@@ -79,6 +79,17 @@ def _clues(population: Population, facets: Sequence[Facet], rows: Ints) -> Itera
         ordered = np.sort(values)
         ends = np.unique(ordered[np.arange(1, _LEVELS + 1) * (len(values) - 1) // _LEVELS])
         yield _Clue(title, of_rows(np.searchsorted(ends, values)), list(map(TRAITS[name].spell, ends.tolist())), True)
+
+
+def _restates_the_label(population: Population, facet: Facet) -> bool:
+    """As a field called `defect_type` does, or the folders `ok_front` and `def_front`."""
+    classes, words = {name.casefold() for name in population.labels.names}, words_of(population.subject.settings)
+    values = [value for value in facet.entries.names if not value.isdigit()]
+    return bool(
+        _NAMES_A_LABEL.search(facet.name)
+        or any(value.casefold() in classes for value in values)
+        or len({words.within(value) for value in values[:_LEVELS]} & {GOOD, BAD}) == 2
+    )
 
 
 def _shortcuts(clue: _Clue, labels: Entries, log_alarm: float) -> Iterator[Shortcut]:

@@ -17,6 +17,7 @@ from dl_split.core.splits import TRAIN
 _MOST_CLASSES = 20
 _PERCENTILES = np.array([0.01, 0.25, 0.5, 0.75, 0.99])
 _LEAST_SHARE_OUTSIDE = 0.1
+_LEAST_SHARE_KNOWN = 0.2
 _STEPS = 10_000
 _VALUE_BITS = 40
 
@@ -63,7 +64,8 @@ def compare(sides: Sides, traits: Mapping[str, Floats]) -> Variation:
         rows, cell, values = sides.classes.rows, every_cell, traits[trait.name][sides.classes.rows]
         if not (known := ~np.isnan(values)).all():
             rows, cell, values = rows[known], cell[known], values[known]
-        if not len(rows):
+        # The few images of a scene in which something happens to stand out say nothing about the part.
+        if len(rows) <= _LEAST_SHARE_KNOWN * len(known):
             continue
         sizes, percentiles = _percentiles(cell, values, len(names) * width)
         spreads += [

@@ -9,7 +9,7 @@ from dl_split.checks.scores.metrics import split_score
 from dl_split.checks.scores.model import Rate, SplitScore
 from dl_split.checks.scores.outcomes import Outcomes
 from dl_split.checks.scores.rates import is_clearly_above
-from dl_split.core.columns import explode
+from dl_split.core.columns import explode, least_in_group
 from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
@@ -79,6 +79,14 @@ def _measures(higher: SplitScore, lower: SplitScore) -> list[tuple[str, Rate, Ra
     classes = [{name for name, score in side.classes.items() if score.recall} for side in (higher, lower)]
     balanced = [("balanced accuracy", higher.balanced_accuracy, lower.balanced_accuracy)]
     return [("accuracy", higher.accuracy, lower.accuracy), *(balanced if classes[0] == classes[1] else [])]
+
+
+def leak_findings(outcomes: Outcomes) -> Iterator[Finding]:
+    """A hand edit or a lock can leave a group in two splits. Failing on that is the job of `check`."""
+    earliest = least_in_group(outcomes.split, outcomes.group, np.ones(len(outcomes), bool), TRAIN)
+    if paths := outcomes.path[outcomes.split > earliest].tolist():
+        message = f"The results flatter, since an earlier split has the group of {some(paths, 2)}."
+        yield replace(finding("leak", message, "See `dl-split check`.", paths), severity="warning")
 
 
 def inversion_findings(scores: Mapping[str, SplitScore]) -> Iterator[Finding]:

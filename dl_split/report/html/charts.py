@@ -84,7 +84,7 @@ def variation_card(spreads: Sequence[Spread], drifts: Sequence[Drift]) -> Html |
         "Variation",
         el("div.filters", choice("class", "Class", keys), hidden=True) if keys else None,
         [panel(key, label) for key, label in (("", ""), *keys)],
-        el("p.note", f"The same in all images: {', '.join(same)}.") if same else None,
+        el("p.note", f"The same in nearly all images: {', '.join(same)}.") if same else None,
         note=note,
     )
 

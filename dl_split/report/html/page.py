@@ -106,8 +106,9 @@ def _findings(findings: Sequence[Finding]) -> Iterator[Html]:
 
 
 def _with_code(text: str) -> Content:
-    """Commands between backticks are set as code."""
-    return [el("code", piece) if at % 2 else piece for at, piece in enumerate(re.split(r"`([^`]+)`", text)[:99])]
+    """Options, and commands between backticks, are set as code."""
+    pieces = re.split(r"(`[^`]+`|(?<= )--[a-z-]+)", text, maxsplit=10)
+    return [el("code", piece.strip("`")) if at % 2 else piece for at, piece in enumerate(pieces)]
 
 
 def _counts(assessment: Assessment) -> Iterator[Html]:
