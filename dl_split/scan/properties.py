@@ -15,7 +15,7 @@ from dl_split.scan.measured import PROPERTIES
 
 Stack = NDArray[np.uint8]
 
-_STACK_PIXELS = 300_000
+_STACK_PIXELS = 150_000
 """Few enough to stay in the processor's cache."""
 _WHITE = 250
 _OUTLINE_SIDE = 32
@@ -69,10 +69,13 @@ def _fine_detail(stack: Stack) -> Floats:
     side = stack.shape[1]
     if side < 3:
         return np.full(len(stack), np.nan)
-    above, middle, below = (stack[:, at : side - 2 + at : 2].astype(np.int16) for at in range(3))
-    laplacian = (4 * middle - above - below)[:, :, 1:-1] - middle[:, :, :-2] - middle[:, :, 2:]
-    flat = laplacian.reshape(len(stack), -1).astype(np.float64)
-    detail: Floats = np.sqrt(np.vecdot(flat, flat) / flat.shape[1]) / 4
+    above, middle, below = (stack[:, at : side - 2 + at : 2] for at in range(3))
+    # In place and in narrow types, since fresh memory costs more than the arithmetic.
+    laplacian = np.multiply(middle[:, :, 1:-1], 4, dtype=np.int16)
+    for neighbour in (above[:, :, 1:-1], below[:, :, 1:-1], middle[:, :, :-2], middle[:, :, 2:]):
+        laplacian -= neighbour
+    squares = np.square(laplacian, dtype=np.int32).reshape(len(stack), -1)
+    detail: Floats = np.sqrt(squares.sum(axis=1, dtype=np.int64) / squares.shape[1]) / 4
     return detail
 
 
