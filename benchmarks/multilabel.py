@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from iterstrat.ml_stratifiers import IterativeStratification
+from threadpoolctl import threadpool_limits
 
 import dl_split
 from dl_split.core.columns import first_rows, join_values, texts
@@ -86,4 +87,5 @@ def main(folders: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    with threadpool_limits(1):
+        main(sys.argv[1:])

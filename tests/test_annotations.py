@@ -116,6 +116,18 @@ def test_faults_in_a_coco_file(work):
 
     file.write_text(json.dumps(content, indent=1)[:-40])
     assert "coco.json, line" in work.refused("update", "splits")
+    file.write_text("")
+    assert "coco.json, line 1" in work.refused("update", "splits")
+
+
+def test_coco_ids_match_in_any_spelling(work):
+    for number in range(5):
+        draw(work, f"images/p0{number}.png", number)
+    content = coco_content({f"p0{number}.png": number for number in range(5)})
+    for annotation in content["annotations"]:
+        annotation |= {"image_id": str(annotation["image_id"]), "category_id": float(annotation["category_id"])}
+    work.write("images/coco.json", json.dumps(content))
+    assert cells(work.split(*PLAIN)) == CELLS
 
 
 def test_yaml_aliases_in_data_yaml_are_refused(work):
@@ -158,6 +170,13 @@ def test_stale_names_inside_annotations_do_not_matter(work):
     names = {f"C:\\old\\P0{number}.JPG": number for number in range(5)}
     work.write("images/annotations/all.json", json.dumps(coco_content(names)))
     assert cells(work.split(*PLAIN)) == CELLS
+
+
+def test_one_object_among_many_empty_annotations_is_found(work):
+    for number in range(120):
+        work.image(f"images/{number:03}.png", size=(8, 8))
+        work.write(f"images/{number:03}.txt", yolo_text(objects_of(number == 1)))
+    assert set(work.split(*PLAIN).column("label").values()) == {"0", "background"}
 
 
 def test_captions_and_metadata_are_not_annotations(work):

@@ -114,7 +114,7 @@ def test_namesakes_never_overwrite_each_other(work, layout):
     work.images(f"{folder}/{name}" for folder, name in zip("abcdef", ["x.png", "X.png", "x.bmp"] * 2, strict=True))
     work.split(*PLAIN, "--labels", "none", "--ratio", "100/0/0")
     export(work, "--as", layout)
-    files = [file for file in Path("out/train").rglob("*.[pb]*")]
+    files = list(Path("out/train").rglob("*.[pb]*"))
     assert len({file.stem.lower() for file in files}) == len({file.read_bytes() for file in files}) == 6
 
 

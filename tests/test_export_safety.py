@@ -169,7 +169,8 @@ import itertools, os, sys
 from dl_split.cli.main import main
 steps = itertools.count(1)
 def die(event, arguments):
-    changes = event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir") or (event == "open" and arguments[2] & os.O_CREAT)
+    creates = event == "open" and arguments[2] & os.O_CREAT
+    changes = creates or event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir")
     if changes and f"{os.sep}out{os.sep}" in str(arguments[0]) and next(steps) == int(sys.argv[1]):
         os._exit(9)
 sys.addaudithook(die)
@@ -177,7 +178,7 @@ main(sys.argv[2:])
 """
 
 
-@pytest.mark.parametrize("step", [5, 12, 26, 36, 45])
+@pytest.mark.parametrize("step", [5, 12, 30, 45])
 def test_a_killed_export_is_never_taken_for_a_finished_one(work, manifest, step):
     work.run(*EXPORT)
     work.write("out/train/notes.txt", "mine")

@@ -17,31 +17,30 @@ from dl_split.core.paths import file_name, folder_of, stem
 from dl_split.core.splits import NOWHERE, SPLITS, split_mentioned
 
 _START_BYTES = 65536
+_COCO_NAME = re.compile(r"coco|annotations|instances", re.IGNORECASE)
 _COCO_KEY = re.compile(rb'"(file_name|category_id|supercategory|iscrowd)"\s*:')
 _COCO_LIST = re.compile(rb'"(images|annotations|categories)"\s*:\s*\[')
 
 
 @dataclass(frozen=True, eq=False)
 class CocoFile:
-    """Ids are compared as text, since some tools write `7` in one place and `"7"` in another."""
-
     path: str
     content: Json
 
     @cached_property
     def class_of(self) -> dict[str, str]:
-        return {str(category["id"]): name_in(category, "name") for category in self.content["categories"]}
+        return {name_in(category, "id"): name_in(category, "name") for category in self.content["categories"]}
 
     @cached_property
     def annotations_of(self) -> dict[str, list[Json]]:
         by_image = defaultdict(list)
         for annotation in self.content["annotations"]:
-            by_image[str(annotation.get("image_id"))].append(annotation)
+            by_image[name_in(annotation, "image_id")].append(annotation)
         return dict(by_image)
 
     @cached_property
     def id_uses(self) -> Counter[str]:
-        return Counter(str(image["id"]) for image in self.content["images"])
+        return Counter(name_in(image, "id") for image in self.content["images"])
 
 
 class Entry(NamedTuple):
@@ -50,7 +49,7 @@ class Entry(NamedTuple):
 
     @property
     def annotations(self) -> list[Json]:
-        return self.file.annotations_of.get(str(self.image["id"]), [])
+        return self.file.annotations_of.get(name_in(self.image, "id"), [])
 
 
 class Coco(Annotations):
@@ -70,13 +69,13 @@ class Coco(Annotations):
 
     def objects(self, row: int) -> Objects:
         file, image = entry = self.entry_of[row]
-        if file.id_uses[str(image["id"])] > 1:
+        if file.id_uses[name_in(image, "id")] > 1:
             raise BrokenError("several images have this id", f"image {image['id']}")
         size = [image.get("width"), image.get("height")]
         names, odd = [], []
         for annotation in entry.annotations:
             where, box = f"annotation {annotation.get('id')}", annotation.get("bbox")
-            if not (name := file.class_of.get(str(annotation.get("category_id")))):
+            if not (name := file.class_of.get(name_in(annotation, "category_id"))):
                 raise BrokenError(f"no category has the id {annotation.get('category_id')}", where)
             if box and not (is_numbers(box) and len(box) == 4):
                 raise BrokenError("its bbox is not four numbers", where)
@@ -129,7 +128,7 @@ def _find(written: str, file: str, images: ImageIndex) -> Match:
 
 def _gist(entry: Entry) -> list[str]:
     return sorted(
-        f"{entry.file.class_of.get(str(one.get('category_id')))}{one.get('bbox')}" for one in entry.annotations
+        f"{entry.file.class_of.get(name_in(one, 'category_id'))}{one.get('bbox')}" for one in entry.annotations
     )
 
 
@@ -143,7 +142,8 @@ def _read(root: Path, name: str) -> CocoFile | None:
         with (root / name).open("rb") as stream:
             data = stream.read(_START_BYTES)
             start = data.replace(b"\0", b"")
-            if not (_COCO_KEY.search(start) and _COCO_LIST.search(start)):
+            is_failed_export = not start.strip() and _COCO_NAME.search(file_name(name))
+            if not (is_failed_export or (_COCO_KEY.search(start) and _COCO_LIST.search(start))):
                 return None
             content = parse_json(data + stream.read())
         if not isinstance(content, dict) or not {"images", "categories"} <= content.keys():

@@ -59,11 +59,11 @@ class CocoWriter:
             return image | {"id": self._image_ids.of(image), "file_name": edit.image_name}, []
         self._coco.objects(row)  # Objects of an unknown category must not vanish unnoticed.
         image |= entry.image | {"id": self._image_ids.of(entry.image), "file_name": edit.image_name}
-        if (licence := self._licence_ids.get((entry.file, str(image.get("license"))))) is not None:
+        if (licence := self._licence_ids.get((entry.file, name_in(image, "license")))) is not None:
             image["license"] = licence
         annotations = []
         for old in entry.annotations:
-            if (category := self._category_ids.get((entry.file, str(old["category_id"])))) is not None:
+            if (category := self._category_ids.get((entry.file, name_in(old, "category_id")))) is not None:
                 new = old | {"id": self._annotation_ids.of(old), "image_id": image["id"], "category_id": category}
                 try:
                     annotations.append(warped(new, edit.warp) if edit.warp else new)
@@ -105,7 +105,7 @@ def _merged(
         for entry, place in zip(entries, places_of_file, strict=True):
             if place < 0:
                 continue
-            old = str(entry.get("id"))
+            old = name_in(entry, "id")
             if place not in merged:
                 new = int(old) if old.isdecimal() and int(old) not in taken else max(taken, default=0) + 1
                 merged[place] = entry | {"id": new}

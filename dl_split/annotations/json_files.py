@@ -28,6 +28,8 @@ def is_numbers(values: Any) -> bool:
 
 
 def name_in(entry: Any, key: str) -> str:
-    """A class name, which some tools write as a number."""
+    """A name or an id as text, since tools write the same one as `7`, `7.0` and `"7"`."""
     name = entry.get(key) if isinstance(entry, dict) else None
-    return str(name).strip() if isinstance(name, str | int) else ""
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)
+    return str(name).strip() if isinstance(name, str | int | float) else ""

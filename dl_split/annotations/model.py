@@ -56,6 +56,8 @@ class Annotations(ABC):
     def __init__(self, root: Path) -> None:
         self.root = root
         self.file_of: dict[int, str] = {}
+        self.remark = ""
+        """What the summary should add about how these files were read."""
         self.companions: set[str] = set()
         self.orphans: list[str] = []
         """Annotations that fit no image."""

@@ -1,7 +1,8 @@
 """The formats that have one file for each image."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
@@ -20,9 +21,9 @@ class Sidecars(Annotations):
         super().__init__(root)
         candidates = [file for file in files if file.lower().endswith(self.extension)]
         # Captions and camera metadata share their images' stems too.
-        if any(map(self._is_of_format, _sample(candidates))):
+        if any(self._sample(candidates)):
             self._pair(images, candidates)
-        verdicts = [self._is_of_format(file) for file in _sample(list(self.file_of.values()))]
+        verdicts = list(self._sample(list(self.file_of.values())))
         if verdicts.count(False) > 4 * verdicts.count(True):
             self.file_of.clear()
 
@@ -41,6 +42,12 @@ class Sidecars(Annotations):
                 return stream.read(limit)
         except OSError as error:
             raise BrokenError(error.strerror or str(error)) from None
+
+    def _sample(self, files: Sequence[str]) -> Iterator[bool]:
+        """Whether files from all over the list are of this format. Nearly all may be empty, and those don't count."""
+        step = 1 + len(files) // _SAMPLE
+        verdicts = (self._is_of_format(file) for start in range(step) for file in files[start::step])
+        return islice((verdict for verdict in verdicts if verdict is not None), _SAMPLE)
 
     def _is_of_format(self, file: str) -> bool | None:
         """None for a file that shows nothing either way."""
@@ -75,7 +82,3 @@ class Sidecars(Annotations):
                 (self.ambiguous if file in ambiguous else self.orphans if file in orphans else self.repeated).append(
                     file
                 )
-
-
-def _sample(files: Sequence[str]) -> Sequence[str]:
-    return files[:: 1 + len(files) // _SAMPLE]

@@ -132,11 +132,12 @@ def _tag(element: Element) -> str:
 
 
 def _children(parent: Element | None, tag: str) -> list[Element]:
-    return [] if parent is None else parent.findall(tag) or [child for child in parent if _tag(child) == tag]
+    return [] if parent is None else [child for child in parent if _tag(child) == tag]
 
 
 def _first(parent: Element | None, tag: str) -> Element | None:
-    return next(iter(_children(parent, tag)), None)
+    exact = None if parent is None else parent.find(tag)
+    return next(iter(_children(parent, tag)), None) if exact is None else exact
 
 
 def _text(element: Element | None) -> str:

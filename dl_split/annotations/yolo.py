@@ -38,6 +38,8 @@ class Yolo(Sidecars):
         }
         self.class_lists = list(dict.fromkeys(filter(None, self._list_of.values())))
         self.companions |= {classes.file for classes in self.class_lists}
+        if not self.class_lists:
+            self.remark = ", with classes by number since no data.yaml or classes.txt names them"
         self._places: dict[ClassList | None, list[int]] = {}
 
     def looks_right(self, start: str) -> bool:

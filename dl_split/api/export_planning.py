@@ -6,6 +6,7 @@ from pathlib import Path
 from dl_split.api.export_sources import verified_sources
 from dl_split.api.loading import table_of_fold
 from dl_split.api.opening import Opened, apply_edits
+from dl_split.api.saving import manifest_leaks
 from dl_split.core.columns import Bools
 from dl_split.core.errors import ImpossibleRequestError
 from dl_split.core.findings import Finding, finding
@@ -49,6 +50,8 @@ def plan_export(
     LAYOUTS[layout](plan)
     set_apart(plan, in_split & ~usable, copies=layout != "lists")
     plan.findings += (*opened.findings, *news, *trainer_findings(layout, table, usable, files != "copy"))
+    if manifest.lock:  # Only a lock keeps a leak from being mended.
+        plan.findings += manifest_leaks(opened.finish(manifest), f"Unlock, run `{update}` and export again.").findings
     if layout not in ("lists", "folders"):
         plan.findings += _ignored_corrections(manifest, usable)
 

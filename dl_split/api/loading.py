@@ -25,7 +25,7 @@ def load(
     """The images of `train`, `val` or `test`, ready for a PyTorch `Dataset` or a DataFrame.
 
     With `fold`, val is that fold and train the others. A hand edit to the manifest takes its group along.
-    Unlabelled images are left out unless asked for. No image is opened, and nothing is written.
+    Unlabelled images are left out unless asked for. The split folder is not changed.
     """
     if (wanted := split_named(split)) == NOWHERE:
         raise UsageError(f"'{split}' is not a split.", suggest(split, SPLITS))

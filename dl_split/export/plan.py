@@ -22,7 +22,15 @@ from dl_split.export.variants import Variant
 TEXT = "text"
 """The recipe of a file whose bytes are in the plan."""
 
-_WRITABLE = ("jpg", "jpeg", "png", "bmp", "tif", "tiff", "webp", "pgm", "ppm", "pnm")
+_WRITABLE = {
+    b"JPEG": ("jpg", "jpeg"),
+    b"MPO": ("jpg", "jpeg"),
+    b"PNG": ("png",),
+    b"BMP": ("bmp",),
+    b"TIFF": ("tif", "tiff"),
+    b"WEBP": ("webp",),
+    b"PPM": ("pnm", "pgm", "ppm", "pfm"),
+}
 
 
 class Wanted(NamedTuple):
@@ -77,8 +85,7 @@ class Plan:
         for item, stem, part in zip(
             items, distinct(stems, scopes or [""] * len(items), identities), parts, strict=True
         ):
-            extension = part[2] if not item.variant or part[2].lower() in _WRITABLE else self._lossless(item.row)
-            yield item, stem, f"{stem}.{extension}"
+            yield item, stem, f"{stem}.{self._extension_of_variant(item.row, part[2]) if item.variant else part[2]}"
 
     def add_image(self, item: Item, path: str) -> None:
         image, sha256 = self.table.path[item.row], self.table.sha256[item.row]
@@ -133,9 +140,13 @@ class Plan:
         assert self.table.measured is not None
         return int(self.table.measured[name][row])
 
-    def _lossless(self, row: int) -> str:
+    def _extension_of_variant(self, row: int, own: str) -> str:
+        """That of the image's true format, if Pillow can write it, or else a lossless one that fits its mode."""
         assert self.table.measured is not None
-        return "png" if self.table.measured["mode"][row] in (b"1", b"P", b"L", b"LA", b"RGB", b"RGBA") else "tif"
+        measured = self.table.measured[row]
+        fits_png = measured["mode"] in (b"1", b"P", b"L", b"LA", b"RGB", b"RGBA")
+        extensions = _WRITABLE.get(measured["format"], ("png" if fits_png else "tif",))
+        return own if own.lower() in extensions else extensions[0]
 
     def _recipe(self, source: str) -> str:
         return self.mode if self.mode == "copy" else f"{self.mode} {_digest(f'{self.table.root}/{source}')}"

@@ -47,6 +47,8 @@ def draw_variant(limits: Augmentation, size: tuple[int, int], identity: str) -> 
     )
     warp = None
     if mirror != (1, 1) or limits.rotate or limits.shrink:
-        warp = Warp.within(size, mirror, turn * limits.rotate, 1 - abs(scale) * limits.shrink, (x, y))
+        # A long strip would have to shrink to a sliver to fit its frame at the full angle.
+        degrees = turn * limits.rotate * min(1, 2 * min(size) / max(size))
+        warp = Warp.within(size, mirror, degrees, 1 - abs(scale) * limits.shrink, (x, y))
     light = 1 + brightness * limits.brightness, 1 + contrast * limits.contrast
     return Variant(warp, *light, abs(noise) * limits.noise, noise_seed)

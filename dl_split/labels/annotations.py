@@ -42,7 +42,7 @@ def read_annotations(formats: Sequence[Annotations], paths: Texts) -> Reading:
         findings.append(finding("odd-box", message, "They are kept as they are. Correct them.", paths[list(odd)]))
     return Reading(
         "annotations",
-        f"{used.title} annotations",
+        f"{used.title} annotations{used.remark}",
         label,
         findings=tuple(findings),
         companions=tuple(used.companions),

@@ -139,11 +139,10 @@ def test_ultralytics_classification(work):
     assert data["names"] == dict(enumerate(classes)) and [data[split].name for split in SPLITS] == list(SPLITS)
 
 
-@pytest.fixture
-def for_anomalib(work):
+def for_anomalib(work, *options):
     pytest.importorskip("anomalib.data")
     with_masks(work, 20, 12)
-    manifest = work.split(*PLAIN, "--train-on", "good")
+    manifest = work.split(*PLAIN, "--train-on", "good", *options)
     export(work, "--as", "anomalib")
     return manifest
 
@@ -157,18 +156,20 @@ def assert_anomalib_has(loaded, manifest, split):
 
 
 @pytest.mark.parametrize("split", ["val", "test"])
-def test_anomalib_folder(for_anomalib, split):
+def test_anomalib_folder(work, split):
+    manifest = for_anomalib(work)
     from anomalib.data import get_datamodule
 
     module = get_datamodule(yaml.safe_load(Path(f"out/anomalib-{split}.yaml").read_text()))
     module.setup()
-    assert_anomalib_has(module.train_data, for_anomalib, "train")
-    assert_anomalib_has(module.test_data, for_anomalib, split)
+    assert_anomalib_has(module.train_data, manifest, "train")
+    assert_anomalib_has(module.test_data, manifest, split)
     assert all(bool(item.gt_mask.any()) == bool(item.gt_label) for item in module.test_data)
 
 
-def test_anomalib_mvtec(for_anomalib):
+def test_anomalib_mvtec_where_there_is_no_val(work):
+    manifest = for_anomalib(work, "--ratio", "80/0/20")
     from anomalib.data.datasets.image import MVTecADDataset
 
     for split in ("train", "test"):
-        assert_anomalib_has(MVTecADDataset(root=".", category="out", split=split), for_anomalib, split)
+        assert_anomalib_has(MVTecADDataset(root=".", category="out", split=split), manifest, split)

@@ -40,8 +40,8 @@ def lay_out(plan: Plan) -> None:
 
 
 def _mask_folder(split: int, kind: str) -> str:
-    """anomalib expects nothing under `ground_truth` but the masks of bad test images."""
-    return f"ground_truth/{kind}" if split == TEST and kind != GOOD else f"masks/{SPLITS[split]}/{kind}"
+    """`MVTecAD` wants only masks of bad test images in `ground_truth`, and takes any `test/good` for images."""
+    return f"ground_truth/{kind}" if split == TEST and kind != GOOD else f"{SPLITS[split]}_masks/{kind}"
 
 
 def _settings(plan: Plan, split: int, kinds: set[str], with_masks: bool) -> dict[str, Any]:
