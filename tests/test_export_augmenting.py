@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from annotated import (
     COLOURS,
     HEIGHT,
@@ -191,3 +192,25 @@ def test_requests_that_make_no_sense_are_refused(work, options, message):
     work.classes(cat=3, dog=3)
     work.split(*PLAIN)
     assert message in work.refused(*EXPORT, *options)
+
+
+def test_yolo_poses_keep_their_shape_and_follow(work):
+    draw(work, "images/p.png", 1)
+    work.write("images/p.txt", "0 0.2 0.25 0.25 0.25 0.2 0.25 2 0 0 0\n")
+    work.write("images/data.yaml", "names: [scratch]\nkpt_shape: [2, 3]\nflip_idx: [1, 0]\n")
+    work.split(*ALL_TRAIN)
+    work.run(*EXPORT, "--augment", "1", *GEOMETRY)
+    assert yaml.safe_load(Path("out/data.yaml").read_text())["kpt_shape"] == [2, 3]
+    x, y, *rest = np.loadtxt("out/labels/train/p_aug1.txt")[5:]
+    assert patch_of("out/images/train/p_aug1.png", "scratch")[int(y * HEIGHT), int(x * WIDTH)] and rest == [2, 0, 0, 0]
+
+
+def test_rotated_voc_boxes_refuse_a_change_of_geometry(work):
+    work.image("images/p.png")
+    work.write(
+        "images/p.xml", "<annotation><object><name>a</name><robndbox><cx>9</cx></robndbox></object></annotation>"
+    )
+    work.split(*ALL_TRAIN)
+    assert "--rotate 0" in work.refused(*EXPORT, "--augment", "1")
+    work.run(*EXPORT, "--augment", "1", "--flip", "none", "--rotate", "0", "--shrink", "0")
+    assert "<cx>9</cx>" in Path("out/Annotations/p_aug1.xml").read_text()
