@@ -14,7 +14,7 @@ from dl_split.scan.signature import signatures
 from dl_split.scan.thumbnail import Thumbnail, make_thumbnail
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "similarity.py"))
-EDITS, noisy = BENCHMARK["EDITS"], BENCHMARK["noisy"]
+EDITS, noisy, as_jpeg = BENCHMARK["EDITS"], BENCHMARK["noisy"], BENCHMARK["as_jpeg"]
 
 Random = np.random.Generator
 
@@ -53,6 +53,14 @@ def part(random: Random, background: np.ndarray | float = 50, coarseness: int = 
 def shot(subject: Image.Image, random: Random) -> Image.Image:
     """The camera's view: a little more or less light, and sensor noise."""
     return noisy(grey(np.asarray(subject) * random.uniform(0.95, 1.05)), random, 2)
+
+
+def disc(surface: np.ndarray, background: np.ndarray | float, random: Random, radius: float = 0.35) -> Image.Image:
+    """A noisy shot of a round part, which lies within two pixels of the middle."""
+    y, x = np.indices(surface.shape) - len(surface) / 2
+    shift = random.integers(-2, 3, 2)
+    is_part, surface = (np.roll(each, shift, (0, 1)) for each in (np.hypot(x, y) < radius * len(surface), surface))
+    return grey(np.where(is_part, 165 + surface, background) + random.normal(0, 3, surface.shape))
 
 
 def drawing(colour: str) -> Image.Image:
@@ -117,6 +125,26 @@ def test_50_shots_of_one_part_are_one_group(random, others, coarseness):
     assert groups([shot(subject, random) for subject in subjects]) == [0] * 50 + list(range(50, 50 + others))
 
 
+@pytest.mark.parametrize(("shots", "others"), [(4, 0), (50, 0), (50, 100)])
+@pytest.mark.parametrize(("coarseness", "strength"), [(1, 5), (8, 2.5)])
+def test_shots_of_a_part_are_one_group_when_noise_rivals_its_texture(random, shots, others, coarseness, strength):
+    surfaces = [strength * grain(random, (128, 128), coarseness) for _ in range(1 + others)]
+    surfaces[:1] *= shots
+    assert groups([disc(each, 40, random) for each in surfaces]) == [0] * shots + list(range(shots, shots + others))
+
+
+@pytest.mark.parametrize("count", [3, 8, 150])
+def test_small_parts_that_lie_loosely_on_a_textured_background_are_distinct(random, count):
+    belt = 60 + 8 * grain(random, (128, 128), 3)
+    assert linked(search([disc(5 * grain(random, (128, 128), 4), belt, random, 0.22) for _ in range(count)])) == []
+
+
+def test_a_faint_background_is_not_taken_for_the_faint_surface_of_one_part(random):
+    belt = 60 + 2 * grain(random, (96, 96), 2)
+    found = groups([disc(2 * grain(random, (96, 96), 1), belt, random) for _ in range(150)])
+    assert len(set(found)) >= 145  # their texture is weaker than the noise, so a few pairs agree by chance
+
+
 def test_two_clumps_of_one_picture_are_joined(random):
     picture = photo(random)
     views = [picture] * 20 + [EDITS["crop"](picture, random)] * 20
@@ -157,9 +185,24 @@ def test_consecutive_video_frames_are_linked_and_a_jump_is_the_weakest_link(rand
     assert np.argmin(steps) == 20
 
 
+def test_fast_motion_is_linked_although_other_frames_are_nearer_than_the_next(random):
+    room, walker = photo(random, (200, 150)), photo(random, (40, 60))
+    frames = []
+    for number in range(40):
+        frame = room.copy()
+        frame.paste(walker, (abs(number * 8 - 160), 20 + number))
+        frames.append(shot(frame, random))
+    assert np.count_nonzero(np.diff(groups(frames))) <= 2
+
+
 @pytest.mark.parametrize("sigma", [0, 2])
 def test_flat_frames_are_left_apart(random, sigma):
     frames = [noisy(Image.new("L", (120, 90), shade), random, sigma) for shade in range(0, 256, 5)]
+    assert linked(search(frames)) == []
+
+
+def test_flat_frames_are_not_linked_by_the_blocks_that_compression_leaves(random):
+    frames = [as_jpeg(noisy(Image.new("L", (64, 64), shade), random, 1), 75) for shade in range(4, 252, 2)]
     assert linked(search(frames)) == []
 
 

@@ -26,8 +26,11 @@ TEXTURE_SIDE = 64
 BATCH = 32
 """Thumbnails described at once: few enough to stay in the processor's cache."""
 
-FLAT = 0.02
-"""Detail below this, in grey levels, is rounding error. Such a picture has a signature of zeros."""
+ROUNDING = 0.02
+"""Detail below this, in grey levels, is rounding error. A picture with no other has a signature of zeros."""
+
+FAINT = 4
+"""A range of grey levels that nobody can see."""
 
 
 def signatures(thumbnails: Sequence[Thumbnail]) -> NDArray[np.uint8]:
@@ -55,8 +58,15 @@ def _describe(pictures: Pictures) -> NDArray[np.int8]:
     if pictures.shape[1] > OUTLINE_SIDE:
         fine, energy = _detail_and_energy(blur(pictures, 0.45, OUTLINE_SIDE))
     outline = fine / np.sqrt(energy + 4)
-    has_detail = abs(fine).max(axis=(1, 2), keepdims=True) > FLAT
+    has_detail = _has_detail(pictures, fine)
     return np.stack([_coefficients(view) * has_detail for view in (outline, texture)], axis=1)
+
+
+def _has_detail(pictures: Pictures, fine: Pictures) -> NDArray[np.bool_]:
+    """Not so for a flat frame, even if compression has left a few faint blocks on it, the same in any shade."""
+    covered = (abs(fine) > ROUNDING).mean(axis=(1, 2), keepdims=True)
+    is_faint = np.ptp(pictures, axis=(1, 2), keepdims=True) <= FAINT
+    return np.asarray(covered > np.where(is_faint, 0.5, 0))
 
 
 def _detail_and_energy(pictures: Pictures) -> tuple[Pictures, Pictures]:

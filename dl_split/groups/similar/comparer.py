@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
-from dl_split.groups.similar.measures import SMALLEST_SIDE, Measures, measure, unrelated
+from dl_split.groups.similar.bands import SMALLEST_SIDE
+from dl_split.groups.similar.measures import Measures, measure, unrelated
 from dl_split.groups.similar.orientation import INVERSE, ORIENTATIONS, orient
 from dl_split.groups.similar.workers import in_threads, slices
 from dl_split.scan.thumbnail import Thumbnail, thumbnail_side

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dl_split.core.columns import Bools
+from dl_split.core.columns import Bools, Ints
 from dl_split.groups.similar.alignment import IDENTITY
 from dl_split.groups.similar.measures import Measures, unrelated
 
@@ -25,19 +25,34 @@ def is_certain(pairs: Measures) -> Bools:
     return np.asarray((same_surface | same_pixels) & nothing_differs)
 
 
+def is_same_under_noise(pairs: Measures, strangers: Measures) -> Bools:
+    """They differ by even noise alone, and their surfaces correlate, however weakly. This is as good as certain.
+
+    What pairs of `strangers` have in common as well, such as a fixed background, doesn't count.
+    """
+    evidence, smooth_texture = (
+        pairs[name] - max(np.median(strangers[name]), 0) for name in ("evidence", "smooth_texture")
+    )
+    # Smooth textures have few features, and can correlate by chance, so the rest must be all the more like noise.
+    is_smooth_match = (pairs["surface"] >= 200) & (smooth_texture >= 0.55) & _averages_out(pairs, to_share=0.2)
+    is_noise = (pairs["conflict"] <= 0.55) & (pairs["unevenness"] <= 1.3) & _averages_out(pairs, to_share=0.5)
+    return np.asarray(((evidence >= 110) | is_smooth_match) & is_noise)
+
+
 def is_plausible(pairs: Measures) -> Bools:
     """Whether rivals are worth measuring."""
     return np.asarray(np.any([case.applies(pairs) for case in CASES], axis=0))
 
 
-def stands_out(pairs: Measures, rivals: Measures, is_adjacent: Bools) -> Bools:
-    """Whether each pair is far more alike than its rival. Adjacent images are each other's very nearest."""
+def stands_out(pairs: Measures, rivals: Measures, rank_sum: Ints) -> Bools:
+    """Whether each pair is far more alike than its rival.
+
+    `rank_sum` adds up the places that the two give each other among their neighbours, counted from 0.
+    """
     distance = pairs["distance"] / rivals["distance"]
     texture = (1 - pairs["texture"]) / np.maximum(1 - rivals["texture"], 1e-6)
     passes = [
-        case.applies(pairs)
-        & ((distance < case.distance) | (texture < case.texture))
-        & (is_adjacent | (not case.only_adjacent))
+        case.applies(pairs) & ((distance < case.distance) | (texture < case.texture)) & (rank_sum <= case.rank_sum)
         for case in CASES
     ]
     return np.asarray(np.any(passes, axis=0))
@@ -62,25 +77,37 @@ def _surfaces_agree(pairs: Measures, least_surface: int) -> Bools:
     return np.asarray((pairs["evidence"] >= 110) | ((pairs["surface"] >= least_surface) & (pairs["texture"] >= 0.62)))
 
 
+def _averages_out(pairs: Measures, to_share: float) -> Bools:
+    """Noise fades at a coarse scale, and a real difference doesn't."""
+    return np.asarray(pairs["coarse_distance"] <= to_share * pairs["distance"])
+
+
+def _nothing_is_replaced(pairs: Measures) -> Bools:
+    """Another part on the same background changes the surface and leaves the outline. Motion changes both."""
+    return np.asarray(pairs["foreign"] <= 0.03 + 1.5 * pairs["coarse_distance"])
+
+
 def _same_scene(pairs: Measures) -> Bools:
     """Most of the frame agrees, as in two exposures of one object."""
     agrees = (pairs["texture"] >= 0.78) & (pairs["evidence"] >= 70) & (pairs["likeness"] >= 0.82)
     # Unrelated smooth pictures can correlate by chance, but no better at a coarse scale than at a fine one.
-    return np.asarray(agrees & (pairs["coarse_distance"] <= 0.05 + 0.3 * pairs["distance"]))
+    is_no_accident = pairs["coarse_distance"] <= 0.05 + 0.3 * pairs["distance"]
+    return np.asarray(agrees & is_no_accident & _nothing_is_replaced(pairs))
 
 
 def _same_scene_in_fast_motion(pairs: Measures) -> Bools:
     """The camera stayed, and much moved in front of it."""
     stayed = abs(pairs["warp"] - IDENTITY).max(axis=(1, 2)) <= 0.06
     agrees = (pairs["texture"] >= 0.7) & (pairs["evidence"] >= 70) & (pairs["likeness"] >= 0.8)
-    return np.asarray(stayed & agrees & (pairs["distance"] >= 0.07) & ~pairs["recoloured"])
+    return np.asarray(
+        stayed & agrees & (pairs["distance"] >= 0.07) & _nothing_is_replaced(pairs) & ~pairs["recoloured"]
+    )
 
 
 def _same_faint_surface(pairs: Measures) -> Bools:
     """A plain part, under noise as strong as its texture."""
-    return np.asarray(
-        _surfaces_agree(pairs, least_surface=125) & (pairs["conflict"] <= 0.5) & (pairs["distance"] <= 0.1)
-    )
+    only_noise_differs = (pairs["conflict"] <= 0.5) & (pairs["unevenness"] <= 1.4) & (pairs["distance"] <= 0.1)
+    return np.asarray(_surfaces_agree(pairs, least_surface=125) & only_noise_differs)
 
 
 def _same_small_picture(pairs: Measures) -> Bools:
@@ -108,15 +135,15 @@ class Case:
     applies: Callable[[Measures], Bools]
     distance: float
     texture: float = -np.inf
-    only_adjacent: bool = False
+    rank_sum: float = np.inf
 
 
 CASES = (
     Case(_same_scene, distance=0.1, texture=0.45),
     # Frames of a video. Different parts on one background can lie in much the same pose by chance, and
     # would chain into one group if more than the very nearest were accepted.
-    Case(_same_scene, distance=0.6, texture=0.6, only_adjacent=True),
-    Case(_same_scene_in_fast_motion, distance=0.8, texture=0.6, only_adjacent=True),
+    Case(_same_scene, distance=0.6, texture=0.6, rank_sum=2),
+    Case(_same_scene_in_fast_motion, distance=0.9, texture=0.75, rank_sum=5),
     Case(_same_faint_surface, distance=0.15, texture=0.65),
     Case(_same_small_picture, distance=0.15, texture=0.35),
     Case(_same_drawing, distance=0.15),
