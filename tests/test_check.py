@@ -122,7 +122,7 @@ def test_split_words_are_found_at_any_depth(work, train, val):
 
 def test_folders_and_lists_can_be_named(work):
     work.images(["one/a.png", "one/b.png", "two/c.png"])
-    work.run("check", "--train", "images/one", "--test", "images/two")
+    assert not work.json("check", "--train", "images/one", "--test", "images/two").json["tally"]["classes"]
     work.write("train.txt", "one/a.png 0\none/b.png 1\n")
     work.write("val.csv", "label,file\n0,c.png\n1,one\\b.png\n")
     [leak] = work.json("check", "images", "--train", "train.txt", "--val", "val.csv", code=1).findings("leak")
@@ -158,3 +158,12 @@ def test_formats_for_ci(work, leaky):
     markdown = work.run("check", "data", "--format", "markdown", code=1).out
     assert "&lt;b&gt;\\|flip.png" in markdown
     assert "<b>" not in markdown
+
+
+def test_an_anomaly_data_set_can_be_adopted_and_later_drawn_anew(work):
+    work.classes(under="images/train", good=18)
+    work.classes(under="images/test", good=6, crack=6)
+    work.run("check", "images")
+    assert work.split("--adopt", "--train-on", "good").sizes == (14, 4, 12)
+    assert not work.json("check", "splits").findings("size-off")
+    assert work.split("--redraw", "--train-on", "").sizes == (21, 6, 3)

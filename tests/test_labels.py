@@ -227,3 +227,13 @@ def test_numbers_and_dates_of_any_locale(work, cells, expected):
     work.images(["a.png", "b.png"])
     work.write("images/labels.csv", f"path;label;value\na.png;x;{cells[0]}\nb.png;y;{cells[1]}\n")
     assert list(labels(work, column="value").values()) == expected
+
+
+def test_one_stray_good_word_does_not_label_a_data_set(work):
+    work.images([*(f"img{n}.png" for n in range(20)), "lens_ok.png"])
+    assert set(labels(work).values()) == {""}
+
+
+def test_one_verdict_for_all_images_offers_the_folders(work):
+    work.images(f"{kind}/weld_pass{n}.png" for kind in ("porosity", "crack") for n in range(2))
+    assert "--labels folders" in work.json("scan", "images").findings("other-labels")[0]["remedy"]

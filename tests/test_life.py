@@ -277,3 +277,101 @@ def test_images_that_moved_elsewhere_keep_their_split(work, manifest):
     work.run("split", "elsewhere")
     assert work.manifest() == manifest
     work.run("check", "splits")
+
+
+def test_a_lock_lets_no_excluded_copy_into_train(work):
+    work.classes(a=10, b=10)
+    for number in range(5):
+        work.copy(f"images/a/a00{number}.png", f"images/unsorted/copy{number}.png")
+    before = work.split()
+    work.run("lock", "splits")
+    assert work.split("--relink") == before
+    work.run("move", "splits", "--to", "excluded", "--where", "not labeled")
+    work.run("check", "splits")
+
+
+@pytest.mark.parametrize("batch", ["2024-05-02", "line2", "spring"])
+def test_known_classes_are_found_at_any_depth(work, batch):
+    work.classes(dent=5, rust=5)
+    work.split()
+    work.classes(under=f"images/{batch}", dent=1, chip=1)
+    work.image("images/2024-05-03/stray.png")
+    labels = work.split().column("label")
+    assert labels.pop("2024-05-03/stray.png") == ""
+    assert labels == {path: path.split("/")[-2] for path in labels}
+    work.run("split", ".")
+    assert work.manifest()["images/dent/dent000.png"]["label"] == "dent"
+
+
+def test_a_trained_picture_whose_file_was_overwritten_never_returns_as_test(work):
+    work.classes(a=10)
+    [trained, *_] = work.split().where(split="train")
+    work.image(f"images/{trained}", "another picture")
+    work.split()
+    work.image("images/a/back.png", f"images/{trained}")
+    assert work.split().splits["a/back.png"] == "train"
+
+
+def test_corrections_and_exclusions_outlast_an_absence(work):
+    work.classes(a=10, b=10)
+    corrected, dropped = work.split().where(split="test")
+    work.run("label", "splits", "--to", "crack", corrected)
+    work.run("move", "splits", "--to", "excluded", dropped)
+    before = work.manifest()
+    for path in (corrected, dropped):
+        os.remove(f"images/{path}")
+    work.split()
+    assert "Gone from disk" in work.refused("move", "splits", "--to", "val", corrected)
+    work.images([corrected, dropped])
+    assert work.split("--new", "train") == before
+
+
+def test_held_out_images_stay_in_test_when_their_folder_is_renamed(work):
+    for line in ("line1", "line2"):
+        work.classes(under=f"images/{line}", a=5, b=5)
+    work.split("--hold-out", "path glob 'line2/*'", "--new", "balance")
+    os.rename("images/line2", "images/line02")
+    assert work.json("update", "splits").findings("selection-idle")
+    assert work.manifest().where(sets="line02").sizes == (0, 0, 10)
+
+
+def test_a_draw_from_a_set_survives_renaming_the_set_and_its_images(work):
+    work.classes(a=10, b=10)
+    work.run("sets", "add", "A", *(f"a/a00{n}.png" for n in range(10)))
+    before = work.split("--from-set", "A")
+    work.run("sets", "rename", "A", "B")
+    os.rename(f"images/{next(iter(before.where(split='train')))}", "images/a/renamed.png")
+    assert work.split().sizes == work.split("--relink").sizes == before.sizes
+
+
+def test_labels_that_arrive_later_are_offered_and_labels_that_vanish_stop_the_update(work):
+    work.images(f"{name}.png" for name in "abcdefghij")
+    before = work.split()
+    work.run("label", "splits", "--to", "bad", "a.png")
+    assert work.manifest().splits == before.splits
+    work.write("images/labels.csv", "".join(f"{name}.png,x\n" for name in "abcdefghij"))
+    assert work.json("update", "splits").findings("other-labels")
+    assert work.split("--redraw")["b.png"]["label"] == "x"
+    work.write("images/labels.csv", "b.png,x\n")
+    assert "lost their label" in work.refused("update", "splits")
+
+
+def test_a_move_pins_an_image_that_is_there_already(work):
+    work.classes(a=20)
+    pinned = list(work.split().where(split="train"))[:10]
+    work.run("move", "splits", "--to", "train", *pinned)
+    assert work.split("--redraw-val", "--seed", "3").where(split="train").keys() >= set(pinned)
+
+
+def test_a_corrected_label_takes_the_data_sets_spelling(work, manifest):
+    work.run("label", "splits", "--to", "NG", "p01_top_good.png")
+    assert work.manifest()["p01_top_good.png"]["label"] == "bad"
+
+
+def test_a_folder_added_to_the_config_is_not_ignored(work):
+    work.classes(a=5, b=5)
+    work.classes(under="more", a=1)
+    work.split()
+    work.write("dl-split.yaml", "images: [images, more]\n")
+    assert work.json("update", "splits").findings("config-differs")
+    assert work.json("split").json["changes"] == {"added": 1}

@@ -23,7 +23,9 @@ from dl_split.scan.cache import Cache
 
 
 def audit_images(run: Run, cache: Cache, folders: Sequence[Path], named: NamedSplits, needs_split: bool) -> Audit:
-    looked, findings = _look_despite_labels(run, cache, folders)
+    looked, findings = _look_despite_labels(
+        run, cache, folders, [place for places in named.values() for place in places]
+    )
     existing, root = looked.existing(named), common_parent(folders)
     if needs_split and not existing.is_split:
         raise InputError(
@@ -46,11 +48,13 @@ def audit_images(run: Run, cache: Cache, folders: Sequence[Path], named: NamedSp
     return Audit(root, subject, leaks, tuple(findings), looked.found.read.decoded)
 
 
-def _look_despite_labels(run: Run, cache: Cache, folders: Sequence[Path]) -> tuple[Looked, list[Finding]]:
+def _look_despite_labels(
+    run: Run, cache: Cache, folders: Sequence[Path], named: Sequence[Path]
+) -> tuple[Looked, list[Finding]]:
     """Leaks do not depend on labels, so labels that could be read in two ways do not stop an audit."""
     settings = run.settings()
     try:
-        return Looked.at(folders, run, cache, settings), []
+        return Looked.at(folders, run, cache, settings, named), []
     except UnclearLabelsError as unclear:
         note = finding("labels-unclear", f"Classes were not checked. {unclear.cause}", unclear.remedy)
         return Looked.at(folders, run, cache, replace(settings, labels="none")), [note]

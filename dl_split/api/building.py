@@ -5,22 +5,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dl_split.api.adopting import adopt, adopted_sizes, ignored_split_findings
-from dl_split.api.changes import change_findings, count_changes, refuse_mostly_gone
+from dl_split.api.changes import change_findings, count_changes, refuse_mostly_gone, refuse_mostly_unlabelled
 from dl_split.api.opening import Opened, apply_edits, restore_deleted_rows
-from dl_split.api.request import Request
+from dl_split.api.request import Request, selection_of
 from dl_split.api.results import SplitResult
 from dl_split.api.run import Run
 from dl_split.api.saving import save
 from dl_split.api.subjects import grouping_of
 from dl_split.api.survey import Survey, survey
-from dl_split.core.columns import Ints
-from dl_split.core.findings import Finding
+from dl_split.core.columns import Bools, Ints
+from dl_split.core.errors import UsageError
+from dl_split.core.findings import Finding, finding
+from dl_split.core.splits import VAL
 from dl_split.groups.links import without_distinct
 from dl_split.groups.search import search_links
 from dl_split.manifest.finishing import Finished, finish, placer_for, with_group_names
 from dl_split.manifest.matching import Carried, carry_over
 from dl_split.manifest.mending import mend
-from dl_split.manifest.model import Manifest
+from dl_split.manifest.model import Manifest, Placed
 from dl_split.manifest.moving import with_corrections
 from dl_split.manifest.record import Record
 from dl_split.manifest.restrictions import refuse_idle
@@ -40,33 +42,40 @@ class Built:
 
 def build(run: Run, request: Request, listing: Listing, cache: Cache) -> Built:
     record, scanner = request.record, run.scanner(cache, request.record.settings)
-    found = survey(listing, record.folders, record.settings, scanner, record.decisions if request.old else None)
+    decided = record.decisions if request.old else None
+    named = [place for places in request.actions.named_splits.values() for place in places]
+    found = survey(listing, record.folders, record.settings, scanner, decided, named)
     settings = replace(record.settings, labels=found.reading.source)
     record = replace(record, settings=settings, decisions=found.decisions, sets=found.sets(record.sets))
 
     old, news = _old_manifest(run, request, cache, found, record)
     carried = carry_over(old, found.table, keep_missing=not request.draws)
-    if request.old and not request.actions.allow_missing:
-        refuse_mostly_gone(old, carried)
     picture = np.append(found.picture, NO_PICTURE)[carried.found_row]
     manifest = with_corrections(replace(carried.manifest, record=record))
+    if request.old and not request.actions.allow_missing:
+        refuse_mostly_gone(old, carried)
+        refuse_mostly_unlabelled(old, carried, manifest)
     manifest = _with_links(manifest, carried, picture, request, scanner)
     if old.touched and not request.draws:
         manifest, restored = restore_deleted_rows(manifest, request.snapshot.folder)
         news += restored
 
     run.progress("Drawing", 0, 0)
-    finished, placing_findings = _place(manifest, found, request)
+    renamed_in_use = np.append(old.written_split <= VAL, False)[carried.old_row]
+    renamed_in_use &= np.append(old.table.path, "")[carried.old_row] != manifest.table.path
+    finished, placing_findings = _place(manifest, found, request, renamed_in_use)
     news += (*placing_findings, *change_findings(old, carried, finished.manifest, request))
     run.progress("Writing", 0, 0)
     saved = save(run, request.snapshot, finished, picture, scanner, found.findings, request.actions.dry_run)
 
     grouping = grouping_of(finished.links, finished.group, (picture != NO_PICTURE) & ~finished.manifest.cut)
-    steady = SplitResult(request.snapshot.folder, replace(found.read, decoded=0), grouping, saved.tally, saved.findings)
+    read, selection = replace(found.read, decoded=0), selection_of(settings)
+    steady = SplitResult(request.snapshot.folder, read, grouping, selection, saved.tally, saved.findings)
     changes = {} if request.draws else count_changes(old, carried, finished.manifest)
     result = replace(steady, read=found.read, findings=(*news, *saved.findings), drawn=request.draws, changes=changes)
     # A file may be unreadable for reasons that its stamp does not show, such as a share that stalled.
-    return Built(result, finished.manifest.record, steady if found.picture.all() else None)
+    is_steady = found.picture.all() and not any(one.code == "selection-idle" for one in news)
+    return Built(result, finished.manifest.record, steady if is_steady else None)
 
 
 def _old_manifest(
@@ -94,7 +103,9 @@ def _with_links(manifest: Manifest, carried: Carried, picture: Ints, request: Re
     return replace(manifest, similar=without_distinct(links, manifest.table, settings.distinct))
 
 
-def _place(manifest: Manifest, found: Survey, request: Request) -> tuple[Finished, tuple[Finding, ...]]:
+def _place(
+    manifest: Manifest, found: Survey, request: Request, renamed_in_use: Bools
+) -> tuple[Finished, tuple[Finding, ...]]:
     settings, links = manifest.record.settings, manifest.links()
     findings: tuple[Finding, ...] = ()
     if request.draws:
@@ -102,15 +113,21 @@ def _place(manifest: Manifest, found: Survey, request: Request) -> tuple[Finishe
     if settings.where or settings.hold_out or settings.from_set or request.draws:  # A filter may name groups.
         manifest = with_group_names(manifest, links.groups(manifest.cut))
     placer = placer_for(manifest, links)
-    if request.draws:
+    try:
         refuse_idle(placer.restrictions, Selector(placer.values, manifest.record.sets), settings)
+    except UsageError as idle:
+        if request.draws:
+            raise
+        findings = (finding("selection-idle", idle.cause, "Old images keep their split, but new ones are not caught."),)
     if request.draws and settings.adopt:
         manifest, findings = adopt(manifest, placer, found, request.actions.named_splits)
         return adopted_sizes(finish(manifest, placer)), findings
     if request.draws:
         manifest, findings = placer.draw_all(manifest), ignored_split_findings(found)
     else:
-        manifest = placer.place_new(mend(manifest, links))
+        # A set that lists paths loses an image that is renamed, which must not cost the image its split.
+        placed = np.where(renamed_in_use & placer.restrictions.outside(manifest), Placed.RENAMED, manifest.placed)
+        manifest = placer.place_new(mend(replace(manifest, placed=placed), links))
     if request.actions.redraw_val:
         manifest = placer.draw_val(manifest)
     return finish(manifest, placer), findings

@@ -27,6 +27,17 @@ def refuse_mostly_gone(old: Manifest, carried: Carried) -> None:
         )
 
 
+def refuse_mostly_unlabelled(old: Manifest, carried: Carried, new: Manifest) -> None:
+    """A table that was cut short would empty train and val just as surely."""
+    had_label = np.append(old.table.label != "", False)[carried.old_row] & ~new.missing
+    lost = int(np.sum(had_label & (new.table.label == "")))
+    if 2 * lost > had_label.sum() and new.table.has_label_source:
+        raise InputError(
+            f"{lost:,} of {count(had_label.sum(), 'labelled image')} have lost their label, so nothing was changed.",
+            "Mend the table, names or pattern that the labels come from. If this is meant, add --allow-missing.",
+        )
+
+
 def count_changes(old: Manifest, carried: Carried, new: Manifest) -> dict[str, int]:
     rows = np.flatnonzero(carried.old_row >= 0)
     olds = carried.old_row[rows]

@@ -11,10 +11,10 @@ from dl_split.api.opening import Opened, apply_edits
 from dl_split.api.results import Change, EditResult, LockResult
 from dl_split.api.run import Run
 from dl_split.api.saving import save
-from dl_split.core.columns import Bools, join_values, split_values
+from dl_split.core.columns import Bools
 from dl_split.core.errors import InputError, UsageError, suggest
 from dl_split.core.paths import PathLike, PathMatcher
-from dl_split.core.phrases import argument, nearby
+from dl_split.core.phrases import argument, nearby, some
 from dl_split.core.settings import RunOptions
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TRAIN, VAL, split_named
 from dl_split.manifest import moving
@@ -60,10 +60,9 @@ def label(
     **options: Unpack[RunOptions],
 ) -> EditResult:
     """Give images a label that outlasts updates and redraws. An empty label takes theirs away."""
-    cell = join_values(sorted({name.strip() for name in split_values(to)} - {""}))
 
     def change(opened: Opened, manifest: Manifest, rows: Bools) -> Manifest:
-        return moving.correct_labels(manifest, rows, cell)
+        return moving.correct_labels(manifest, rows, to)
 
     return _edit(Run.of(options), splits, paths, where, change, "label", dry_run)
 
@@ -113,7 +112,7 @@ def _edit(
         opened = Opened.at(splits, run, cache)
         _refuse_deleted_rows(opened)
         manifest, news = apply_edits(opened)
-        manifest = replace(manifest, record=replace(manifest.record, sets=run.sets(manifest.record.sets)))
+        manifest = replace(manifest, record=replace(manifest.record, sets=run.sets_of(manifest.record)))
         before = Values(manifest.table, opened.measured)
         rows = _chosen(before, manifest, named, where)
         finished = opened.finish(change(opened, manifest, rows))
@@ -132,6 +131,8 @@ def _chosen(values: Values, manifest: Manifest, paths: Sequence[PathLike], where
     rows = np.zeros(len(table), bool) if paths else ~manifest.missing
     if paths:
         rows[PathMatcher(table.root, table.path.tolist()).find_each(paths)] = True
+    if gone := table.path[rows & manifest.missing].tolist():
+        raise InputError(f"Gone from disk: {some(gone)}.", "Restore them and run `dl-split update` first.")
     return rows & Selector(values, manifest.record.sets).select(where) if where else rows
 
 

@@ -17,7 +17,7 @@ from dl_split.core.settings import ReadOptions, RunOptions
 from dl_split.core.writing import replace_file, sole_writer
 from dl_split.manifest.store import is_split_folder
 from dl_split.scan.cache import Cache, with_cache
-from dl_split.sets.definitions import SETS_FILE, SetDefinition, read_sets, sets_text
+from dl_split.sets.definitions import SetDefinition, read_sets, sets_text
 from dl_split.sets.parser import quoted
 from dl_split.sets.references import named_sets, refuse_cycles, spelled_set
 from dl_split.sets.selector import Selector
@@ -172,7 +172,7 @@ def _described(definition: SetDefinition) -> str:
 
 def _rewrite(run: Run, change: Callable[[Definitions, Path], list[str]], dry_run: bool) -> SetsResult:
     """Apply a change to the definitions in the sets file. `change` returns the sets that it touched."""
-    file = run.sets_file or absolute(SETS_FILE)
+    file = run.sets_file or run.usual_sets_file
 
     def changed() -> tuple[Definitions, list[str]]:
         definitions = read_sets(file).definitions if file.exists() else {}
@@ -190,6 +190,8 @@ def _rewrite(run: Run, change: Callable[[Definitions, Path], list[str]], dry_run
 
 def _as_stored(path: PathLike, file: Path) -> str:
     """A file on disk as seen from the sets file; any other path is taken to be spelled as in the manifest."""
+    if os.path.isdir(path):
+        raise UsageError(f"{path} is a folder.", f"Select its images with --where \"path glob '{Path(path).name}/*'\".")
     return relative(absolute(path), file.parent) if os.path.isfile(path) else os.fspath(path).replace("\\", "/")
 
 

@@ -1,21 +1,19 @@
 """Working out what a `split` or `update` is asked to do, before any image is looked at."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dl_split.api.run import Folders, Run, as_paths
 from dl_split.core.config import differences, overlay, validated
-from dl_split.core.errors import LockedError, UsageError
+from dl_split.core.errors import InputError, LockedError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import common_parent, relative
-from dl_split.core.phrases import flag
+from dl_split.core.phrases import argument, flag, nearby, some
 from dl_split.core.settings import CONFIG_ONLY, DEFAULT_RATIO, SELECTION, Settings
 from dl_split.manifest.record import Decisions, Record
 from dl_split.manifest.store import LOCK, Snapshot, is_split_folder, refuse_foreign
-
-_LABEL_SETTINGS = ("labels", "pattern", "regex")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +48,9 @@ def named_splits(*places: Folders | None) -> dict[int, list[Path]]:
 
 
 def make_request(run: Run, images: Folders | None, folder: Path, actions: Actions) -> Request:
+    if images and is_split_folder(first := run.folders(images)[0]):
+        remedy = f"Name the folder of images, or run `dl-split update {argument(nearby(first))}`."
+        raise UsageError(f"{first} is a split folder.", remedy)
     if actions.redraw and actions.redraw_val:
         raise UsageError("--redraw cannot be used with --redraw-val: it draws val too.", "Leave one of them out.")
     request = (
@@ -84,25 +85,33 @@ def _later_request(run: Run, images: Folders | None, folder: Path, actions: Acti
             f"{folder} is locked, so it cannot be drawn again.",
             "Draw into a new folder with -o, or run `dl-split unlock` if the trained model no longer matters.",
         )
-    from_config = {name: value for name, value in run.config.settings.items() if actions.redraw or name in CONFIG_ONLY}
-    settings = _with_default_ratio(validated(overlay(overlay(old.settings, from_config), run.given)))
-    if settings.labels == "auto" and "labels" not in run.given:
-        settings = replace(settings, labels=old.settings.labels)
+    settings, decisions = _settings_to_record(run, old, actions)
+    record = replace(old, settings=settings, decisions=decisions)
+    record = replace(record, sets=run.sets_of(record))
+    if images:
+        record = _with_folders(record, run.folders(images), folder, is_root_given=run.root is not None)
+    if (table := Path(record.settings.labels)).is_absolute() and not table.exists() and record.root.exists():
+        raise InputError(f"The table of labels is gone: {table}.", "Restore it, or name another source with --labels.")
+    return Request(snapshot, old, record, actions, (*_config_findings(run, record), *_folder_findings(old, record)))
+
+
+def _settings_to_record(run: Run, old: Record, actions: Actions) -> tuple[Settings, Decisions]:
+    """The recorded settings under the flags. A redraw also follows the config, and picks a guessed source anew."""
+    asked = {name: value for name, value in run.config.settings.items() if actions.redraw or name in CONFIG_ONLY}
+    recorded = replace(old.settings, adopt=False) if actions.redraw else old.settings
+    settings = _with_default_ratio(validated(overlay(overlay(recorded, asked), run.given)))
     changed = differences(old.settings, settings)
     if not actions.redraw:
         _refuse_other_selection(old.settings, settings, changed, actions)
         settings = replace(settings, **{n: getattr(old.settings, n) for n in SELECTION if n not in changed})
-    if {"pattern", "regex"} & set(changed) and "label" in settings.pattern + settings.regex and "labels" not in changed:
-        settings = replace(settings, labels="auto")
-    decisions = Decisions(
-        None if set(_LABEL_SETTINGS) & set(changed) else old.decisions.class_level,
-        old.decisions.object_depth,
-        () if actions.redraw else old.decisions.adopted_sizes,
-    )
-    record = replace(old, settings=settings, decisions=decisions, sets=run.sets(old.sets))
-    if images:
-        record = _with_folders(record, run.folders(images), folder, is_root_given=run.root is not None)
-    return Request(snapshot, old, record, actions, _config_findings(run, settings))
+    decisions = replace(old.decisions, adopted_sizes=()) if actions.redraw else old.decisions
+    reads_label = {"pattern", "regex"} & set(changed) and "label" in settings.pattern + settings.regex
+    if "labels" in asked | run.given:
+        is_same = settings.labels == old.settings.labels
+        return settings, replace(decisions, labels_guessed=False, folders=decisions.folders if is_same else None)
+    if reads_label or (actions.redraw and decisions.labels_guessed):
+        return replace(settings, labels="auto"), replace(decisions, folders=None)
+    return settings, decisions
 
 
 def _with_folders(record: Record, folders: list[Path], folder: Path, is_root_given: bool) -> Record:
@@ -137,15 +146,25 @@ def _refuse_other_selection(old: Settings, new: Settings, changed: list[str], ac
         )
 
 
-def _config_findings(run: Run, settings: Settings) -> tuple[Finding, ...]:
-    ignored = {name: value for name, value in run.config.settings.items() if name not in run.given and value != "auto"}
+def _config_findings(run: Run, record: Record) -> Iterator[Finding]:
+    settings, config = record.settings, run.config
+    ignored = {name: value for name, value in config.settings.items() if name not in run.given and value != "auto"}
     configured = overlay(overlay(settings, ignored), run.given)
-    if not (names := differences(settings, configured)):
-        return ()
-    contrast = _contrast(settings, configured, names)
-    message = f"{run.config.file} differs from the split folder, whose settings hold: {contrast}."
-    remedy = "Give a changed setting as a flag to record it, or add --redraw to follow the config."
-    return (finding("config-differs", message, remedy),)
+    if names := differences(settings, configured):
+        contrast = _contrast(settings, configured, names)
+        message = f"{config.file} differs from the split folder, whose settings hold: {contrast}."
+        remedy = "Give a changed setting as a flag to record it, or add --redraw to follow the config."
+        yield finding("config-differs", message, remedy)
+    if config.images and set(config.images) != set(record.folders) and run.root is None:
+        message = f"{config.file} lists other image folders than the split folder, whose own were used."
+        yield finding("config-differs", message, "To follow the config, run `dl-split split` with no IMAGES.")
+
+
+def _folder_findings(old: Record, new: Record) -> Iterator[Finding]:
+    left_out = [f for f in old.folders if old.root == new.root and not any(map(f.is_relative_to, new.folders))]
+    if names := [nearby(folder) for folder in left_out if folder.is_dir()]:
+        message = f"No longer among the image folders, so their images count as gone: {some(names)}."
+        yield finding("vanished", message, "If they still belong, run `dl-split split` again and name every folder.")
 
 
 def _contrast(old: Settings, new: Settings, names: list[str]) -> str:
@@ -157,3 +176,9 @@ def spelled(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     return (", ".join(map(str, value)) if isinstance(value, tuple) else str(value)) or "unset"
+
+
+def selection_of(settings: Settings) -> dict[str, str]:
+    """The options that shape the selection, where they are not at their default."""
+    names = [name for name in (*SELECTION, "new") if name in differences(Settings(), settings)]
+    return {flag(name): spelled(value) for name in names if (value := getattr(settings, name))}

@@ -52,6 +52,8 @@ class SplitResult:
     folder: Path
     read: Understanding
     grouping: Grouping
+    selection: dict[str, str]
+    """The options that shaped the selection, other than defaults."""
     tally: Tally
     findings: tuple[Finding, ...]
     drawn: bool = False

@@ -60,16 +60,33 @@ class Run:
             return folders
         raise UsageError("No image folder was named.", "Name one, or list it under 'images' in dl-split.yaml.")
 
+    @property
+    def usual_sets_file(self) -> Path:
+        """Beside the config, which is in the working folder unless another was named."""
+        return (self.config.file.parent if self.config.file else Path.cwd()) / SETS_FILE
+
     def sets(self, recorded: Sets | None = None) -> Sets:
         """The sets of the file that was named, recorded or is in the working folder; else the recorded ones."""
         if self.sets_file and not self.sets_file.exists() and self.sets_file != self.config.sets:
             raise InputError(f"{self.sets_file} does not exist.", "Create it with `dl-split sets add`.")
-        for file in (self.sets_file, recorded and recorded.file, absolute(SETS_FILE)):
+        for file in (self.sets_file, recorded and recorded.file, self.usual_sets_file):
             if file and file.is_file() and (sets := read_sets(file)).definitions:
                 return sets
             if file and file.is_file() and recorded and file == recorded.file:
                 return Sets()
         return recorded or Sets()
+
+    def sets_of(self, record: Record) -> Sets:
+        """Today's sets, and any recorded one that the selection rests on and that has since been removed."""
+        sets, settings = self.sets(record.sets), record.settings
+        kept, filters = dict(sets.definitions), f"{settings.where} {settings.hold_out}"
+        for _ in record.sets.definitions if sets.file else ():
+            needed = [n for n in record.sets.definitions.keys() - kept.keys() if n in settings.from_set or n in filters]
+            if not needed:
+                break
+            kept |= {name: record.sets.definitions[name] for name in sorted(needed)}
+            filters += " ".join(kept[name].where for name in needed)
+        return Sets(dict(sorted(kept.items())), sets.file)
 
     def open(self, splits: PathLike) -> tuple[Snapshot, Record]:
         folder = absolute(splits)

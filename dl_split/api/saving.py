@@ -61,7 +61,9 @@ def manifest_findings(finished: Finished) -> Iterator[Finding]:
         yield finding(
             "waiting",
             f"{count(len(paths), 'new image')} waiting in test, not counted towards the sizes.",
-            "Place them with --new balance, or in train and val alone with --new train.",
+            "Order all images again with --redraw."
+            if manifest.record.settings.order_by
+            else "Place them with --new balance, or in train and val alone with --new train.",
             paths,
         )
     if paths := table.path[manifest.cut].tolist():

@@ -43,7 +43,9 @@ def split(
     """
     run = Run.of(options)
     actions = Actions(redraw, redraw_val, relink, allow_missing, dry_run, named_splits(train, val, test))
-    return _carry_out(run, make_request(run, images, absolute(out or run.config.output or "splits"), actions))
+    return _carry_out(
+        run, make_request(run, images or run.config.images, absolute(out or run.config.output or "splits"), actions)
+    )
 
 
 def update(

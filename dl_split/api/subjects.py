@@ -1,6 +1,6 @@
 """Preparing a manifest, or images that have none, for checks and reports."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from dl_split.api.results import Grouping
 from dl_split.api.run import Run
 from dl_split.api.survey import Survey, survey
 from dl_split.checks.leaks import Leaks
-from dl_split.checks.subject import Subject
+from dl_split.checks.subject import Loader, Subject
 from dl_split.core.columns import Bools, Ints, any_in_group, blank
 from dl_split.core.findings import Finding
 from dl_split.core.paths import common_parent
@@ -66,11 +66,18 @@ class Looked:
     run: Run
 
     @classmethod
-    def at(cls, folders: Sequence[Path], run: Run, cache: Cache, settings: Settings | None = None) -> "Looked":
+    def at(
+        cls,
+        folders: Sequence[Path],
+        run: Run,
+        cache: Cache,
+        settings: Settings | None = None,
+        named_splits: Sequence[Path] = (),
+    ) -> "Looked":
         settings = settings or run.settings()
         scanner = run.scanner(cache, settings)
         listing = walk(folders, common_parent(folders), run.progress)
-        return cls(survey(listing, folders, settings, scanner), settings, scanner, run)
+        return cls(survey(listing, folders, settings, scanner, None, named_splits), settings, scanner, run)
 
     def existing(self, named: NamedSplits | None = None) -> ExistingSplit:
         return existing_split(self.found, named)
@@ -107,7 +114,7 @@ def grouping_of(links: Links, group: Ints, present: Bools) -> Grouping:
     return Grouping(int(np.count_nonzero(sizes)), int(sizes.max(initial=0)), {k: n for k, n in counts.items() if n})
 
 
-def _thumbnails(scanner: Scanner, picture: Ints) -> Callable[[Sequence[int]], list["Thumbnail | None"]]:
+def _thumbnails(scanner: Scanner, picture: Ints) -> Loader:
     def load(rows: Sequence[int]) -> list["Thumbnail | None"]:
         cached = [row for row in rows if picture[row] != NO_PICTURE]
         loaded = dict(zip(cached, ThumbnailLoader(scanner.cache.file, picture)(cached), strict=True))

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from dl_split.api.results import Understanding
 from dl_split.core.columns import Ints, Texts, blank, join_values, texts
-from dl_split.core.errors import InputError
+from dl_split.core.errors import DlSplitError, InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import relative
 from dl_split.core.phrases import count, some
@@ -54,6 +54,7 @@ def survey(
     settings: Settings,
     scanner: Scanner,
     decided: Decisions | None = None,
+    named_splits: Iterable[Path] = (),
 ) -> Survey:
     """Look at the listed images. `decided` is what an earlier run worked out, in an update."""
     if not listing.images:
@@ -78,7 +79,8 @@ def survey(
         list(listing.others),
         mask,
         {all_paths[row]: scanned.mask_values[row] for row in owners},
-        decisions.class_level,
+        decisions.folders,
+        frozenset(place.name for place in named_splits),
     )
     reading = renamed(read_labels(evidence, settings, words), settings, words, strict=is_first)
     table = ImageTable.of(
@@ -92,6 +94,7 @@ def survey(
         instances=reading.instances,
         annotation=blank(len(rows)) if reading.annotation is None else reading.annotation,
         mask=mask,
+        has_label_source=reading.source != "none",
         fields={_free_name(name): column for name, column in reading.fields.items()},
     )
     table, depth, objects = _with_object_ids(table, settings, decisions.object_depth)
@@ -108,8 +111,23 @@ def survey(
         scanned.decoded,
     )
     findings = (*_file_findings(table, listing, scanner), *reading.findings)
-    decisions = replace(decisions, class_level=reading.class_level, object_depth=depth)
+    if settings.labels == "none" and decisions.labels_guessed:
+        findings += _labels_that_arrived(evidence, settings)
+    is_guessed = (settings.labels == "auto" and not evidence.named_splits) or decisions.labels_guessed
+    decisions = replace(decisions, labels_guessed=is_guessed, folders=reading.folder_choice, object_depth=depth)
     return Survey(listing, table, scanned.picture[rows], reading, decisions, read, findings)
+
+
+def _labels_that_arrived(evidence: Evidence, settings: Settings) -> tuple[Finding, ...]:
+    """A data set that had no labels keeps being read so, but its user should hear of new ones."""
+    try:
+        reading = read_labels(evidence, replace(settings, labels="auto"), words_of(settings))
+    except DlSplitError:
+        return ()
+    if reading.source == "none":
+        return reading.findings
+    message = f"The split folder was made without labels, but there are some now: {reading.how}."
+    return (finding("other-labels", message, "To use them, add --labels auto. To be rid of this, add --labels none."),)
 
 
 def _mask_column(paths: Texts, owners: dict[int, list[int]]) -> Texts:

@@ -34,7 +34,7 @@ def _sizes(subject: Subject, total: Count) -> Iterator[Finding]:
     off = []
     for name, actual, wanted in zip(SPLITS, total.images, total.target, strict=True):
         if wanted and not actual:
-            remedy = "Add images. Every class goes to train first, and groups stay whole."
+            remedy = "Every class goes to train first, and groups stay whole. Add images or, after moves, --redraw."
             yield finding("split-empty", f"{name} has no images, where {wanted:,.0f} were asked for.", remedy)
         elif abs(actual - wanted) > max(1, subject.limits.tolerance * images / 100):
             off.append((abs(actual - wanted), f"{name} holds {actual / images:.1%} rather than {wanted / images:.1%}"))
@@ -73,7 +73,7 @@ def _classes(subject: Subject, tally: Tally) -> Iterator[Finding]:
         remedy = "A model cannot learn it. Move some of its images to train, or draw again with --redraw."
         found = finding("class-not-trained", message, remedy, paths(untrained))
         # In someone else's split this may be the point, as it is in anomaly detection.
-        yield found if subject.target else replace(found, severity="warning")
+        yield found if subject.target and not subject.settings.adopt else replace(found, severity="warning")
     for splits in ((VAL, TEST), (VAL,), (TEST,)):
         if lacking := [row for row in tally.classes if tuple(s for s in (VAL, TEST) if lacks(row, s)) == splits]:
             is_too_rare = all(sum(row.groups) < len(SPLITS) for row in lacking)

@@ -59,6 +59,8 @@ def cli() -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     # A run makes millions of objects and next to no cycles, so looking for those is mostly wasted.
     gc.set_threshold(1_000_000)
+    # dl-split has threads and workers of its own, with which those of NumPy's BLAS would only compete.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

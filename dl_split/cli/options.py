@@ -96,7 +96,7 @@ updating = together(
     switch("--redraw", "Draw everything anew."),
     switch("--redraw-val", "Draw val anew from train and val, and leave test alone."),
     switch("--relink", "Judge all similar links again."),
-    switch("--allow-missing", "Go on although over half the images are gone."),
+    switch("--allow-missing", "Go on although over half the images, or their labels, are gone."),
 )
 
 existing_split = together(

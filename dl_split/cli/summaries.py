@@ -31,7 +31,7 @@ def understanding_lines(read: Understanding, grouping: Grouping) -> list[Cell]:
         "Skipped": numbers(read.skipped),
         "Labels": f"{read.labels}; --labels picks another source",
         "Fields": ", ".join(name for name in read.fields if name != "object"),
-        "Objects": read.objects,
+        "Objects": read.objects or "no id found; if several images show one part, give it with --pattern",
         "Groups": f"{grouping.groups:,}, the largest of {count(grouping.largest, 'image')}{linked}",
     }
     return [topic(name, text) for name, text in lines.items() if text]

@@ -21,6 +21,8 @@ def view(result: object) -> list[Cell]:
 @view.register
 def _split(result: results.SplitResult) -> list[Cell]:
     read = understanding_lines(result.read, result.grouping)
+    if result.selection:
+        read.append(topic("Options", "; ".join(f"{name} {value}" for name, value in result.selection.items())))
     if not result.drawn:
         read.append(topic("Update", numbers(result.changes) or "no image changed"))
     files = f"{nearby(result.folder)}: manifest.csv, train.csv, val.csv, test.csv, coverage.json, report.html"
@@ -61,7 +63,7 @@ def link_lines(links: Sequence[Link]) -> list[Cell]:
 def _edit(result: results.EditResult) -> list[Cell]:
     changed = [topic("Changed", count(len(result.changed), "image")), *change_lines(result.changed)]
     if result.came_along:
-        changed += [topic("Also", f"{count(len(result.came_along), 'other image')} came along with their groups")]
+        changed += [topic("Also", f"{count(len(result.came_along), 'other image')} came along")]
         changed += change_lines(result.came_along, _MOST_DIFFERENCES)
     written = outcome(result.dry_run, "Files", nearby(result.folder))
     return paragraphs(changed, tally_lines(result.tally), finding_lines(result.findings), [written])

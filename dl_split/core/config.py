@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 import msgspec
 
@@ -37,7 +37,7 @@ _CLASHES = {
     ("order_by", "folds"): "folds would train on later images than they validate on",
     ("order_by", "stratify"): "an order leaves nothing to balance",
     ("order_by", "per_class"): "one order runs through all classes",
-    **{("adopt", other): "an adopted split is not drawn" for other in ("count", "from_set", "train_on", "order_by")},
+    **{("adopt", other): "an adopted split is not drawn" for other in ("count", "from_set", "order_by")},
 }
 
 T = TypeVar("T")
@@ -63,7 +63,10 @@ def load_config(named: PathLike | None) -> Config:
     if named is None and not file.exists():
         return Config()
     content = _known_keys(read_yaml(file), (*SETTING_NAMES, *_RUN_KEYS), str(file))
-    content = {key: value for key, value in content.items() if value not in ("", "null", "~")}
+    # An empty value clears a setting that can be empty, and otherwise leaves the default.
+    may_be_empty = [name for name, default in asdict(Settings()).items() if default in ("", (), {})]
+    content = {key: "" if value in ("null", "~") else value for key, value in content.items()}
+    content = {key: value for key, value in content.items() if value != "" or key in may_be_empty}
 
     def path(written: Any, key: str) -> Path:
         return absolute(file.parent / Path(_convert(written, str, key, file).replace("\\", "/")).expanduser())
@@ -147,14 +150,14 @@ def _respell(name: str, value: Any, wanted: Any) -> Any:
     if name in ("ratio", "count") and isinstance(value, list | tuple):
         return "/".join(str(part) for part in value if not isinstance(part, list | dict))
     if name == "map" and not isinstance(value, Mapping):
-        return dict(_renaming(pair) for pair in _as_list(value))
+        return dict(_renaming(pair) for pair in _as_list(value) if pair != "")
     if name in ("similar", "new") or wanted is bool:
         word = str(value).casefold() if isinstance(value, str | bool) else ""
         switch = _SWITCH_WORDS.get(word, word)
         return switch if wanted is bool else {True: "on", False: "off"}.get(switch, switch)  # type: ignore[arg-type]
     if name in _COMMA_SEPARATED and isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
-    if wanted == tuple[str, ...]:
+    if get_origin(wanted) is tuple:
         return [item for item in _as_list(value) if item != ""]
     if wanted is str and isinstance(value, int | float | os.PathLike):
         return str(value)

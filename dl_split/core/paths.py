@@ -66,6 +66,7 @@ class PathMatcher:
 
     def __init__(self, root: Path, paths: Sequence[str]) -> None:
         self._root = root
+        self._prefix = os.path.join(root, "")
         self._paths = paths
         self._exact = dict(zip(paths, range(len(paths)), strict=True))
 
@@ -73,7 +74,9 @@ class PathMatcher:
         """The rows that `written` may mean. A relative path is also tried from the folder `start`."""
         if (row := self._exact.get(written)) is not None:
             return [row]
-        if not written.strip():
+        if (row := self._exact.get(written.removeprefix(self._prefix).replace("\\", "/"))) is not None:
+            return [row]
+        if not self._may_name_an_image(written):
             return []
         spelled = posixpath.normpath(written.strip().replace("\\", "/"))
         row = self._exact.get(spelled)
@@ -96,6 +99,15 @@ class PathMatcher:
                 raise UsageError(f"{path} could mean {choices}.", "Give more of its path.")
             rows += found
         return rows
+
+    def _may_name_an_image(self, written: str) -> bool:
+        """A quick test that spares building the indexes for a header or a label."""
+        name = file_name(_loosely(written))
+        return bool(name) and (name in self._stems or without_extension(name) in self._stems)
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return set(map(stem, _loosely("\0".join(self._paths)).split("\0")))
 
     @staticmethod
     def _by_ending(parts: list[str], index: "_Endings") -> list[int]:

@@ -44,6 +44,7 @@ class ImageTable:
     fields: dict[str, Texts]
     measured: NDArray[np.void] | None = None
     """Records of `scan.measured.MEASURED`, where the images were scanned. Unreadable ones are all zero."""
+    has_label_source: bool = True
 
     @classmethod
     def of(cls, root: Path, path: Texts, **columns: Any) -> Self:
@@ -71,9 +72,9 @@ class ImageTable:
 
     @property
     def unlabelled(self) -> Bools:
-        """Images that lack a label while others have one. With no labels at all, none lacks one."""
+        """Images that lack a label while others have one. In a data set without labels, none lacks one."""
         empty: Bools = self.label == ""
-        return empty & ~empty.all()
+        return empty & (self.has_label_source and not empty.all())
 
     def label_entries(self) -> tuple[Ints, Ints, Ints, list[str]]:
         """One entry for each label of each image: its row, its class and its instances; then the classes."""

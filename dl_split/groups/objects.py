@@ -7,7 +7,7 @@ from functools import cache
 from statistics import median
 
 from dl_split.core.columns import Texts, blank, texts
-from dl_split.core.paths import stem
+from dl_split.core.paths import without_extension
 from dl_split.labels.words import VerdictWords
 
 _ROBOFLOW = re.compile(r"(?:_(?:jpe?g|png|bmp|tiff?|webp))*\.rf\.[0-9a-f]{32}", re.IGNORECASE)
@@ -17,6 +17,10 @@ _NUMBER = re.compile(
     rf"(?<!\d)(?:{_DAY}(?:[-_ T]|[-_ ]at[-_ ])?[0-2]\d[-_.:]?[0-5]\d[-_.:]?[0-5]\d(?!\d)|(?P<day>{_DAY})(?!\d)|\d+)"
     r"(?![^\W_]*\d[^\W\d_]+\d)"
 )
+_VIEW = r"(?:cam(?:era)?|view)[-_ ]?\d{1,2}|top|side|bottom|left|right|front|back"
+_VIEW_FIRST = re.compile(rf"({_VIEW})[-_ ]+", re.IGNORECASE)
+_NO_ID = re.compile(r"\D*(\d\d?)?\D*")
+_SERIAL_FOLDER = re.compile(r"[^\W\d]*[-# ]?\d{3,}|(?:p|part|sn|unit)[-_# ]?\d+", re.IGNORECASE)
 _MOST_NUMBERS = 6
 _SMALL_FAMILY = 8
 _TYPICAL_FAMILY_LIMIT = 64
@@ -77,8 +81,12 @@ def guessed_ids(paths: Texts, depth: int) -> Texts:
 
 
 def _name(path: str) -> str:
-    name = stem(path)
-    return _ROBOFLOW.split(name, maxsplit=1)[0] if ".rf." in name else name
+    """The name with the object first: `p7_cam1` for `cam1_p7.png`, and for `p7/cam1.png` too."""
+    folder, _, name = without_extension(path).rpartition("/")
+    name = _ROBOFLOW.split(name, maxsplit=1)[0] if ".rf." in name else name
+    if _NO_ID.fullmatch(name) and _SERIAL_FOLDER.fullmatch(parent := folder.rpartition("/")[2]):
+        return f"{parent}_{name}"
+    return f"{name[view.end() :]}_{view[1]}" if (view := _VIEW_FIRST.match(name)) else name
 
 
 def _number_ends(name: str) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from dl_split.core.columns import Texts, join_values, per_value, texts
@@ -9,6 +10,7 @@ from dl_split.core.errors import UnclearLabelsError
 from dl_split.core.paths import folder_of
 from dl_split.core.phrases import some
 from dl_split.core.splits import split_folders
+from dl_split.labels.folder_choice import FolderChoice
 from dl_split.labels.reading import Reading
 
 _IMAGE_FOLDERS = {"images", "imgs", "image", "img", "jpegimages"}
@@ -36,10 +38,10 @@ def is_image_folder(name: str) -> bool:
     return name.casefold() in _IMAGE_FOLDERS
 
 
-def folder_levels(paths: Texts) -> FolderLevels:
+def folder_levels(paths: Texts, named_splits: Collection[str] = ()) -> FolderLevels:
     folder = texts(map(folder_of, paths.tolist()))
     spelled: dict[str, list[str]] = {place: place.split("/") if place else [] for place in set(folder.tolist())}
-    splits = split_folders({name for names in spelled.values() for name in names})
+    splits = {*split_folders({name for names in spelled.values() for name in names}), *named_splits}
     parts = {
         place: tuple(name for name in names if name not in splits and not is_image_folder(name))
         for place, names in spelled.items()
@@ -65,20 +67,40 @@ def _is_month_or_day(levels: list[set[str]]) -> bool:
     return all(map(_DATE.fullmatch, levels[-2])) or _is_month_or_day(levels[:-1])
 
 
-def class_level(found: FolderLevels) -> int:
-    """The top level that may be classes, unless a deeper one has as good a claim."""
-    top, *deeper = found.levels
-    for level in deeper:
-        _refuse_two_readings(found, top, level)
-    return top
-
-
-def read_class_folders(found: FolderLevels, top: int) -> Reading:
-    """The folder at level `top`. An image above that level is unlabelled."""
-    names = {place: parts[top] for place, parts in found.parts.items() if len(parts) > top}
+def read_class_folders(found: FolderLevels, known: Collection[str] = ()) -> Reading | None:
+    """The folders of the `known` classes and their like, or else the top level that may be classes."""
+    if not (names := _like_known_classes(found.parts, set(known))):
+        if not found.levels:
+            return None
+        top, *deeper = found.levels
+        for level in deeper:
+            _refuse_two_readings(found, top, level)
+        names = {place: parts[top] for place, parts in found.parts.items() if len(parts) > top}
     labels = {place: join_values([name]) for place, name in names.items() if not _NO_LABEL.fullmatch(name)}
     label = per_value(found.folder, lambda place: labels.get(place, ""))
-    return Reading("folders", "class folders", label, class_folders=frozenset(names.values()), class_level=top)
+    choice = FolderChoice(tuple(sorted(name for name in set(names.values()) if not _NO_LABEL.fullmatch(name))))
+    return Reading("folders", "class folders", label, class_folders=frozenset(names.values()), folder_choice=choice)
+
+
+def _like_known_classes(parts_of: dict[str, tuple[str, ...]], known: set[str]) -> dict[str, str]:
+    """Each folder's class: a known one at any depth, or else a new one beside a known one or as deep as they are."""
+    depths = {
+        place: next(at for at, name in enumerate(parts) if name in known)
+        for place, parts in parts_of.items()
+        if not known.isdisjoint(parts)
+    }
+    parents = {parts_of[place][:at] for place, at in depths.items()}
+    for place, parts in parts_of.items() if depths else ():
+        if place not in depths:
+            beside = [at for at in range(len(parts)) if parts[:at] in parents]
+            start = beside[-1] if beside else min(map(len, parents))
+            later = (at for at in range(start, len(parts)) if not _is_batch(parts[at]))
+            depths[place] = next(later, start if beside and any(map(_is_batch, known)) else len(parts))
+    return {place: parts_of[place][at] for place, at in depths.items() if at < len(parts_of[place])}
+
+
+def _is_batch(name: str) -> bool:
+    return bool(_DATE.fullmatch(name) or _SERIAL.fullmatch(name))
 
 
 def _refuse_two_readings(found: FolderLevels, top: int, level: int) -> None:

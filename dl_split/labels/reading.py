@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 
 from dl_split.core.columns import Texts
 from dl_split.core.findings import Finding
-
-VERDICT_FOLDERS = -1
+from dl_split.labels.folder_choice import FolderChoice
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +21,7 @@ class Reading:
     companions: tuple[str, ...] = ()
     """The files that the labels came from."""
     class_folders: frozenset[str] = frozenset()
-    class_level: int | None = None
-    """For labels from folders: the level of the class folders, or VERDICT_FOLDERS."""
+    folder_choice: FolderChoice | None = None
     instances: Texts | None = None
     annotation: Texts | None = None
     rows_of_file: dict[str, list[int]] = field(default_factory=dict)

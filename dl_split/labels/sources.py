@@ -9,31 +9,21 @@ import numpy as np
 from dl_split.annotations.detection import find_annotations
 from dl_split.core.columns import Texts, blank, join_values, per_value
 from dl_split.core.errors import InputError, UnclearLabelsError
+from dl_split.core.findings import finding
 from dl_split.core.paths import stem
 from dl_split.core.phrases import count, some
 from dl_split.core.settings import Settings
 from dl_split.labels.annotations import read_annotations, unpaired_findings
-from dl_split.labels.folders import FolderLevels, class_level, folder_levels, read_class_folders
+from dl_split.labels.folder_choice import FolderChoice
+from dl_split.labels.folders import folder_levels, read_class_folders
 from dl_split.labels.masks import read_masks
 from dl_split.labels.names import folder_verdicts, name_families, name_verdicts, read_names, verdict_folders
 from dl_split.labels.patterns import compile_pattern, compile_regex, read_fields
-from dl_split.labels.reading import VERDICT_FOLDERS, Reading
+from dl_split.labels.reading import Reading
 from dl_split.labels.tables import read_table
 from dl_split.labels.words import BAD, VerdictWords
 
-_TABLE_EXTENSIONS = (
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".txt",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".dat",
-    ".lst",
-    ".xlsx",
-    ".xls",
-)
+_TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".dat", ".lst", ".xlsx", ".xls")
 _SOURCES_HINT = "Use --labels annotations, names, folders, masks or none, or name a table file."
 
 
@@ -49,8 +39,9 @@ class Evidence:
     mask: Texts
     mask_values: Mapping[str, tuple[int, ...]]
     """By the mask's path."""
-    class_level: int | None = None
-    """How the folders were read before, so that a new folder does not change the old labels."""
+    folder_choice: FolderChoice | None = None
+    named_splits: frozenset[str] = frozenset()
+    """Folders that the user has named as splits, and which are therefore no classes."""
 
 
 def read_labels(evidence: Evidence, settings: Settings, words: VerdictWords) -> Reading:
@@ -93,9 +84,8 @@ def _from_source(evidence: Evidence, settings: Settings, words: VerdictWords) ->
                 )
             return reading
         case "folders":
-            levels, level = folder_levels(paths), evidence.class_level
-            if level is not None or (level := _folder_level(paths, levels, words)) is not None:
-                return _from_folders(paths, levels, level, words)
+            if reading_folders := _from_folders(evidence, words):
+                return reading_folders
             raise InputError(
                 "There are no class folders: no level has two names other than splits, dates or serials.",
                 'To read the folder above each image regardless, use --pattern "{label}/*".',
@@ -119,7 +109,7 @@ def _from_first_that_fits(evidence: Evidence, settings: Settings, words: Verdict
     if 10 * annotated >= len(evidence.paths):
         return read_annotations(formats, evidence.paths)
     # A few stray annotations do not outweigh labels that every image has.
-    reading = _from_root_table(evidence, settings) or _from_paths(evidence.telling_paths, settings, words)
+    reading = _from_root_table(evidence, settings) or _from_paths(evidence, settings, words)
     if annotated and reading.source == "none":
         return read_annotations(formats, evidence.paths)
     if annotated:
@@ -139,22 +129,29 @@ def _from_root_table(evidence: Evidence, settings: Settings) -> Reading | None:
     return None
 
 
-def _from_paths(paths: Texts, settings: Settings, words: VerdictWords) -> Reading:
-    in_name, levels = name_verdicts(paths, words), folder_levels(paths)
-    named = np.count_nonzero(in_name != "")
-    if 10 * named < len(paths) and (level := _folder_level(paths, levels, words)) is not None:
-        return _from_folders(paths, levels, level, words)
-    reading = read_names(paths, in_name, words)
-    if not (named or reading.label.any()):
+def _from_paths(evidence: Evidence, settings: Settings, words: VerdictWords) -> Reading:
+    paths = evidence.telling_paths
+    in_name = name_verdicts(paths, words)
+    are_few_named = 10 * np.count_nonzero(in_name != "") < len(paths)
+    if are_few_named and (by_folder := _from_folders(evidence, words)):
+        return by_folder
+    reading, levels = read_names(paths, in_name, words), folder_levels(paths, evidence.named_splits)
+    # A stray `lens_ok.png` among photos is no label. A few names marked bad may well be.
+    are_stray = 10 * np.count_nonzero(reading.label != "") < len(paths) and BAD not in reading.label
+    if not reading.findings and (not reading.label.any() or (are_stray and not settings.default_label)):
         return Reading("none", "none found", blank(len(paths)), findings=tuple(name_families(paths)))
-    if levels.levels and _names_repeat_folders(paths, reading.label):
-        return read_class_folders(levels, class_level(levels))
+    if _names_repeat_folders(paths, reading.label) and (by_folder := read_class_folders(levels)):
+        return by_folder
     marked = set(reading.label.tolist())
     if marked == {BAD, ""} and not settings.default_label:
         raise UnclearLabelsError(
             f"{count(np.count_nonzero(reading.label == BAD), 'image')} of {len(paths):,} marked bad, and none good.",
             "If the others are good, add --default-label good. If they are unlabelled, add --labels names.",
         )
+    if len(marked) == 1 and levels.levels:
+        message = f"Every name reads as {reading.label[0] or 'unlabelled'}, though the images lie in different folders."
+        note = finding("other-labels", message, "If those folders are the classes, add --labels folders.")
+        return replace(reading, findings=(*reading.findings, note))
     return reading
 
 
@@ -164,16 +161,12 @@ def _names_repeat_folders(paths: Texts, verdict: Texts) -> bool:
     return not verdict.all() and all(len(step) == 2 and step[0] in step[1] for step in steps)
 
 
-def _folder_level(paths: Texts, levels: FolderLevels, words: VerdictWords) -> int | None:
-    verdicts = folder_verdicts(paths, words)
+def _from_folders(evidence: Evidence, words: VerdictWords) -> Reading | None:
+    paths, choice = evidence.telling_paths, evidence.folder_choice
+    levels, verdicts = folder_levels(paths, evidence.named_splits), folder_verdicts(paths, words)
     # With one verdict only, classes such as `edge_defect` and `surface_defect` would become one label.
-    if verdicts.all() and (len(set(verdicts.tolist())) > 1 or not levels.levels):
-        return VERDICT_FOLDERS
-    return class_level(levels) if levels.levels else None
-
-
-def _from_folders(paths: Texts, levels: FolderLevels, level: int, words: VerdictWords) -> Reading:
-    if level != VERDICT_FOLDERS:
-        return read_class_folders(levels, level)
-    label, folders = folder_verdicts(paths, words), verdict_folders(paths, words)
-    return Reading("folders", "verdict words in folder names", label, class_folders=folders, class_level=level)
+    tells_apart = len(set(verdicts.tolist())) > 1 or not levels.levels
+    if not (choice.by_verdict if choice else verdicts.all() and tells_apart):
+        return read_class_folders(levels, choice.classes if choice else ())
+    how, folders = "verdict words in folder names", verdict_folders(paths, words)
+    return Reading("folders", how, verdicts, class_folders=folders, folder_choice=FolderChoice(by_verdict=True))

@@ -59,8 +59,9 @@ def match_rows(table: ImageRows, matcher: PathMatcher, file: Path) -> tuple[dict
     rows_of_image = defaultdict(list)
     unmatched: list[str] = []
     ambiguous: list[str] = []
+    folder = file.parent
     for row, written in enumerate(table.paths):
-        images = matcher.find(written, file.parent)
+        images = matcher.find(written, folder)
         if len(images) == 1:
             rows_of_image[images[0]].append(row)
         else:

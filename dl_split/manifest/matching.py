@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from dl_split.core.columns import Bools, Ints, Texts, blank, first_rows, texts
+from dl_split.core.columns import Bools, Ints, Texts, blank, first_rows, join_values, per_value, split_values, texts
 from dl_split.core.paths import file_name, without_extension
 from dl_split.core.splits import NOWHERE, TRAIN, VAL
 from dl_split.core.table import ImageTable
@@ -65,7 +65,8 @@ def carry_over(old: Manifest, found: ImageTable, keep_missing: bool = True) -> C
     old_row = match(old.table, found)
     gone = np.ones(len(old.table), bool)
     gone[old_row[old_row >= 0]] = False
-    missing = np.flatnonzero(gone & np.isin(old.home, (TRAIN, VAL)) & keep_missing)
+    is_by_hand = (old.corrected != "") | (old.placed == Placed.DROPPED) | (old.placed == Placed.MOVED)
+    missing = np.flatnonzero(gone & (np.isin(old.home, (TRAIN, VAL)) | is_by_hand) & keep_missing)
     found_row = np.arange(len(found))
     table = found
     if len(missing):
@@ -86,27 +87,43 @@ def carry_over(old: Manifest, found: ImageTable, keep_missing: bool = True) -> C
     reason[unreadable], reason[found_row < 0] = Reason.UNREADABLE, Reason.MISSING
 
     content = first_rows(sha256)
-    row_of_content = dict(zip(sha256.tolist(), content.tolist(), strict=True)) | {"": -1}
-    new_row = np.array([row_of_content.get(digest, -1) for digest in old.table.sha256.tolist()], np.int64)
-    # A re-saved image keeps its links: the search may not see what they lead to, or judge as it once did.
-    resaved = np.flatnonzero((old_row >= 0) & (old_sha256 != sha256) & (sha256 != ""))
-    resaved = resaved[new_row[old_row[resaved]] < 0]
-    new_row[old_row[resaved]] = content[resaved]
-    searched = set(old.table.sha256[(old.reason != Reason.MISSING) & (old.reason != Reason.UNREADABLE)].tolist())
-
+    changed = np.flatnonzero((old_row >= 0) & (old_sha256 != sha256) & (old_sha256 != ""))
     placed = inherited(old.placed, "")
     placed[np.isin(content, content[placed == Placed.CUT])] = Placed.CUT
+    home, former = inherited(old.home, NOWHERE), inherited(old.former, "")
+    for row in changed[np.isin(home[changed], (TRAIN, VAL))]:
+        former[row] = join_values(sorted({*split_values(former[row]), old_sha256[row]} - {sha256[row]}))
     manifest = Manifest(
         old.record,
         table,
-        inherited(old.home, NOWHERE),
+        _with_returned(home, sha256, former),
         placed,
         reason,
         inherited(old.corrected, ""),
-        old.similar.renumbered(new_row),
-        old.lock,
+        former,
+        old.similar.renumbered(_link_ends(old.table, sha256, content, old_row, changed)),
+        old.lock and old.lock.renamed(old.table.path[old_row[old_row >= 0]], table.path[old_row >= 0]),
     )
+    searched = set(old.table.sha256[~old.missing & (old.reason != Reason.UNREADABLE)].tolist())
     return Carried(manifest, old_row, found_row, np.array([digest not in searched for digest in sha256.tolist()]))
+
+
+def _link_ends(old: ImageTable, sha256: Texts, content: Ints, old_row: Ints, changed: Ints) -> Ints:
+    """For each old row, the row that takes over its links: the first with its content, or its changed self."""
+    row_of_content = dict(zip(sha256.tolist(), content.tolist(), strict=True)) | {"": -1}
+    new_row = np.array([row_of_content.get(digest, -1) for digest in old.sha256.tolist()], np.int64)
+    # The search may not see what a re-saved image's links lead to, or judge as it once did.
+    resaved = changed[new_row[old_row[changed]] < 0]
+    new_row[old_row[resaved]] = content[resaved]
+    return new_row
+
+
+def _with_returned(home: Ints, sha256: Texts, former: Texts) -> Ints:
+    """A content that was trained on until its file was overwritten comes back to that split."""
+    home_of = {digest: home[row] for row in np.flatnonzero(former != "") for digest in split_values(former[row])}
+    if not home_of:
+        return home
+    return np.where(home == NOWHERE, per_value(sha256, lambda digest: home_of.get(digest, NOWHERE), np.int64), home)
 
 
 def _remembered(gone: ImageTable, taken: Texts) -> ImageTable:

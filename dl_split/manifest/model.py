@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dl_split.core.columns import Bools, Ints, Texts, blank
+from dl_split.core.columns import Bools, Ints, Texts, blank, per_value
 from dl_split.core.splits import EXCLUDED, NOWHERE
 from dl_split.core.table import ImageTable
 from dl_split.groups.grouping import Links
@@ -19,6 +19,7 @@ class Placed:
     MOVED = "moved"
     FOLLOWED = "followed"
     MENDED = "mended"
+    RENAMED = "renamed"
     DROPPED = "dropped"
     CUT = "cut"
 
@@ -53,6 +54,7 @@ NOTES = {
     Placed.MOVED: "moved by hand",
     Placed.FOLLOWED: "moved with its group",
     Placed.MENDED: "moved to mend a leak",
+    Placed.RENAMED: "renamed out of its set",
 }
 
 
@@ -63,6 +65,10 @@ class Lock:
     path: Texts
     sha256: Texts
     split: Ints
+
+    def renamed(self, old: Texts, new: Texts) -> "Lock":
+        now_called = dict(zip(old.tolist(), new.tolist(), strict=True))
+        return replace(self, path=per_value(self.path, lambda path: now_called.get(path, path)))
 
     def splits_of(self, table: ImageTable) -> Ints:
         """For each image, the split that it is locked in, or NOWHERE."""
@@ -86,6 +92,8 @@ class Manifest:
     reason: Texts
     corrected: Texts
     """`to:` and the label that the `label` command gave, or nothing."""
+    former: Texts
+    """The hashes that a trained image had before it changed, by which those contents are known if they return."""
     similar: SimilarLinks
     lock: Lock | None = None
     touched: bool = field(default=False, kw_only=True)
@@ -94,21 +102,14 @@ class Manifest:
     @classmethod
     def unplaced(cls, record: Record, table: ImageTable) -> "Manifest":
         length = len(table)
-        return cls(
-            record,
-            table,
-            np.full(length, NOWHERE),
-            blank(length),
-            blank(length),
-            blank(length),
-            SimilarLinks.none(),
-        )
+        placed, reason, corrected, former = (blank(length) for _ in range(4))
+        return cls(record, table, np.full(length, NOWHERE), placed, reason, corrected, former, SimilarLinks.none())
 
     def cleared(self) -> "Manifest":
         """The same images, links and corrected labels, with nothing placed."""
         length = len(self.table)
         table = replace(self.table, group=blank(length), fold=np.zeros(length, np.int64))
-        return replace(self, table=table, home=np.full(length, NOWHERE), placed=blank(length))
+        return replace(self, table=table, home=np.full(length, NOWHERE), placed=blank(length), former=blank(length))
 
     @property
     def cut(self) -> Bools:
@@ -128,6 +129,12 @@ class Manifest:
     @property
     def locked(self) -> Ints:
         return self.lock.splits_of(self.table) if self.lock else np.full(len(self.table), NOWHERE)
+
+    @property
+    def is_locked(self) -> Bools:
+        """The very images that were trained on. A copy of one is bound to its split, but may be excluded."""
+        paths = set(self.lock.path.tolist()) if self.lock else set()
+        return per_value(self.table.path, paths.__contains__, bool) if paths else np.zeros(len(self.table), bool)
 
     def links(self) -> Links:
         return Links.of(self.table, self.similar)

@@ -4,12 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from dl_split.core.columns import Bools, Ints, any_in_group, least_in_group, per_value
+from dl_split.core.columns import (
+    Bools,
+    Ints,
+    any_in_group,
+    explode,
+    join_values,
+    least_in_group,
+    per_value,
+    split_values,
+)
 from dl_split.core.errors import InputError, LockedError
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES
 from dl_split.groups.grouping import Links
 from dl_split.labels.verdicts import verdicts_of, words_of
+from dl_split.labels.words import BAD, GOOD
 from dl_split.manifest.model import Manifest, Placed
 
 _CORRECTION = "to:"
@@ -28,12 +38,12 @@ def move(manifest: Manifest, links: Links, destination: Ints) -> Manifest:
         sent = [f"{path} to {SPLIT_NAMES[to]}" for path, to in zip(table.path[rows], destination[rows], strict=True)]
         raise InputError(f"One group cannot go to two splits: {some(sent, 4)}.", "Give its images the same split.")
     home = np.where(wanted != NOWHERE, wanted, manifest.home)
-    _refuse_unlocking(manifest, np.where(dropped, EXCLUDED, home))
+    _refuse_unlocking(manifest, np.where(dropped & manifest.is_locked, EXCLUDED, home))
 
     placed = manifest.placed.copy()
     is_placed_anew = (wanted != NOWHERE) & ((home != manifest.home) | (placed == Placed.WAITING) | manifest.cut)
     placed[is_placed_anew & (placed != Placed.DROPPED)] = Placed.FOLLOWED
-    placed[named & (is_placed_anew | (manifest.reason != ""))] = Placed.MOVED
+    placed[named] = Placed.MOVED
     placed[dropped & ~cut] = Placed.DROPPED
     return replace(manifest, home=home, placed=placed)
 
@@ -53,7 +63,18 @@ def _refuse_unlocking(manifest: Manifest, home: Ints) -> None:
 
 
 def correct_labels(manifest: Manifest, rows: Bools, label: str) -> Manifest:
-    return with_corrections(replace(manifest, corrected=np.where(rows, _CORRECTION + label, manifest.corrected)))
+    """`Dent` means the class `dent` if there is one, and `NG` means `bad` where the labels are verdicts."""
+    classes, words = explode(manifest.table.label)[2], words_of(manifest.record.settings)
+    spelling = {name.casefold(): name for name in classes} | dict(zip(classes, classes, strict=True))
+
+    def spelled(name: str) -> str:
+        verdict = words.named_by(name) if classes and {GOOD, BAD}.issuperset(classes) else ""
+        return spelling.get(name) or spelling.get(name.casefold()) or verdict or name
+
+    cell = join_values(sorted({spelled(name.strip()) for name in split_values(label)} - {""}))
+    if not cell:
+        _refuse_unlocking(manifest, np.where(rows & manifest.is_locked, EXCLUDED, manifest.home))
+    return with_corrections(replace(manifest, corrected=np.where(rows, _CORRECTION + cell, manifest.corrected)))
 
 
 def with_corrections(manifest: Manifest) -> Manifest:

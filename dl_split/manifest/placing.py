@@ -35,8 +35,10 @@ class Placer:
     def draw_all(self, manifest: Manifest) -> Manifest:
         group, drawable = self.links.groups(), self.restrictions.drawable(manifest)
         if not drawable.any():
+            table = manifest.table
+            why = f"{table.path[0]} is {table.note[0]}" if table.note.all() else "each is unlabelled or left out"
             raise ImpossibleRequestError(
-                "No image can be drawn: each is unreadable, unlabelled or left out by an option.",
+                f"No image can be drawn: {why}.",
                 "See how the images are read with `dl-split scan`.",
             )
         barred = self.restrictions.barred_from_train(manifest, group)
@@ -55,6 +57,8 @@ class Placer:
         group = self.links.groups(manifest.cut)
         waits = (manifest.home == NOWHERE) & any_in_group(self.restrictions.usable(manifest), group)
         placed = np.where(waits & (manifest.placed == ""), Placed.WAITING, manifest.placed)
+        # Held-out groups are in test for good, whatever becomes of the filter.
+        placed[any_in_group(self.restrictions.held_out, group) & (placed == Placed.WAITING)] = ""
         return replace(manifest, home=np.where(waits, TEST, manifest.home), placed=placed)
 
     def draw_val(self, manifest: Manifest) -> Manifest:
@@ -90,8 +94,8 @@ class Placer:
 
     def _draw_waiting(self, manifest: Manifest, bins: tuple[int, ...]) -> Manifest:
         group, drawable = self.links.groups(manifest.cut), self.restrictions.drawable(manifest)
-        free = any_in_group(drawable & (manifest.placed == Placed.WAITING), group)
-        free &= ~any_in_group(self.restrictions.held_out, group)
+        is_spare = (manifest.home == EXCLUDED) & (EXCLUDED in bins)
+        free = any_in_group(drawable & ((manifest.placed == Placed.WAITING) | is_spare), group)
         return self._draw(manifest, free, self.restrictions.target(manifest, group, drawable), bins)
 
     def _draw(self, manifest: Manifest, free: Bools, target: Target, bins: tuple[int, ...]) -> Manifest:

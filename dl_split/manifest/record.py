@@ -10,6 +10,7 @@ from dl_split.core.errors import InputError
 from dl_split.core.paths import absolute, relative
 from dl_split.core.settings import Settings
 from dl_split.core.text_files import check_format, parse_yaml, to_yaml
+from dl_split.labels.folder_choice import FolderChoice
 from dl_split.manifest.store import RECORD
 from dl_split.sets.definitions import Sets, parse_definitions, plain_definitions
 
@@ -22,8 +23,9 @@ _IN_ROOT = "<root>/"
 class Decisions:
     """What dl-split worked out once, and keeps to in updates."""
 
-    class_level: int | None = None
-    """Which folders the labels come from."""
+    labels_guessed: bool = False
+    """Whether `--labels auto` picked the source, which a redraw then picks again."""
+    folders: FolderChoice | None = None
     object_depth: int = 0
     """If object ids are guessed, how many of a name's numbers they take in."""
     adopted_sizes: tuple[int, ...] = ()
@@ -94,9 +96,7 @@ def record_bytes(record: Record, folder: Path) -> bytes:
             for name, value in msgspec.to_builtins(settings).items()
             if value or name == "seed"
         },
-        "decided": {
-            name: value for name, value in msgspec.to_builtins(record.decisions).items() if value not in (None, ())
-        },
+        "decided": {name: value for name, value in msgspec.to_builtins(record.decisions).items() if value},
         "sets-file": record.sets.file and relative(record.sets.file, folder),
         "sets": plain_definitions(record.sets.definitions),
         "digest": record.digest,

@@ -37,12 +37,18 @@ class Restrictions:
 
     def drawable(self, manifest: Manifest) -> Bools:
         """The images that count towards the sizes once they are placed."""
-        outside = self.outside_sets & (manifest.placed != Placed.MOVED)
-        drawable: Bools = self.usable(manifest) & ~manifest.table.unlabelled & ~outside
+        drawable: Bools = self.usable(manifest) & ~manifest.table.unlabelled & ~self.outside(manifest)
         return drawable
 
+    def outside(self, manifest: Manifest) -> Bools:
+        """The images that `--from-set` leaves out. One that was moved, or only renamed, is not among them."""
+        outside: Bools = self.outside_sets & (manifest.placed != Placed.MOVED) & (manifest.placed != Placed.RENAMED)
+        return outside
+
     def target(self, manifest: Manifest, group: Ints, counted: Bools) -> Target:
-        return target_of(manifest.table, sizes_asked(manifest.record), counted, self.barred_from_train(manifest, group))
+        # Adopted sizes already allow for what may not train.
+        barred = self.barred_from_train(manifest, group) & (not manifest.record.decisions.adopted_sizes)
+        return target_of(manifest.table, sizes_asked(manifest.record), counted, barred)
 
 
 def sizes_asked(record: Record) -> Sizes:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dl_split.core.columns import Bools, Ints, Texts, any_in_group, blank, per_value, texts
-from dl_split.core.splits import EXCLUDED, NOWHERE, TEST, TRAIN, VAL
+from dl_split.core.splits import EXCLUDED, TEST, TRAIN, VAL
 from dl_split.manifest.model import NOTES, Lock, Manifest, Placed, Reason
 from dl_split.manifest.restrictions import Restrictions
 
@@ -13,7 +13,7 @@ from dl_split.manifest.restrictions import Restrictions
 def settle(manifest: Manifest, group: Ints, restrictions: Restrictions) -> Manifest:
     """Decide the exclusions, and with them the `split` and `note` columns and what the lock covers."""
     table, home, placed = manifest.table, manifest.home, manifest.placed
-    free = manifest.locked == NOWHERE
+    free = ~manifest.is_locked
     trains = free & np.isin(home, (TRAIN, VAL))
     by_rule = placed != Placed.MOVED
     reasons: dict[str, Bools] = {
@@ -25,7 +25,7 @@ def settle(manifest: Manifest, group: Ints, restrictions: Restrictions) -> Manif
         Reason.COUNT: home == EXCLUDED,
         Reason.UNLABELLED: trains & table.unlabelled,
         Reason.HELD_OUT: trains & by_rule & restrictions.held_out,
-        Reason.FROM_SET: trains & by_rule & restrictions.outside_sets,
+        Reason.FROM_SET: trains & restrictions.outside(manifest),
         Reason.TRAIN_ON: trains & (home == TRAIN) & restrictions.barred_from_train(manifest, group),
     }
     reason = blank(len(table))

@@ -18,7 +18,7 @@ from dl_split.manifest.store import LINKS, LOCK, MANIFEST, RECORD
 from dl_split.sets.values import Values
 
 PUBLIC_COLUMNS = ("path", "split", "label", "verdict", "group", "sets", "fold", "note", "sha256")
-STATE_COLUMNS = ("home", "placed", "reason", "corrected")
+STATE_COLUMNS = ("home", "placed", "reason", "corrected", "former")
 COMPANION_COLUMNS = ("instances", "annotation", "mask")
 """Present only in data sets that have them."""
 
@@ -43,7 +43,7 @@ def state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
 
 def manifest_columns(manifest: Manifest) -> dict[str, list[str]]:
     table, values = manifest.table, Values(manifest.table)
-    state = _NAMES[manifest.home], manifest.placed, manifest.reason, manifest.corrected
+    state = _NAMES[manifest.home], manifest.placed, manifest.reason, manifest.corrected, manifest.former
     columns = {name: values.column(name) for name in PUBLIC_COLUMNS} | dict(zip(STATE_COLUMNS, state, strict=True))
     columns |= {name: values.column(name) for name in COMPANION_COLUMNS if values.column(name).any()}
     return {name: column.tolist() for name, column in (columns | table.fields).items()}

@@ -52,7 +52,10 @@ def walk(folders: Sequence[Path], root: Path, progress: Progress = no_progress) 
     for folder in folders:
         if not folder.is_dir():
             problem = "is a file, not a folder" if folder.exists() else "does not exist"
-            raise InputError(f"{folder} {problem}.", "Name a folder of images, or mount the share that holds it.")
+            raise InputError(
+                f"{folder} {problem}.",
+                "Name a folder of images, or mount its share. If a split folder's images have moved, add --root.",
+            )
     listing = Listing(root)
     tops = sorted(map(str, folders))
     real_tops = [Path(os.path.realpath(top)) for top in tops]

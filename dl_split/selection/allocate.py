@@ -4,11 +4,13 @@ import numpy as np
 
 from dl_split.core.columns import Floats, Ints
 from dl_split.selection.deal import deal, rarest_strata
+from dl_split.selection.evening import evened, has_several_labels
 from dl_split.selection.problem import Keys, Problem, scrambled
 from dl_split.selection.refine import Refinement
 from dl_split.selection.scoring import Scoring
 
 _MOST_KINDS = 3000
+_MOST_KINDS_WITH_SEVERAL_LABELS = 20_000
 _FEW_GROUPS = 400
 _ATTEMPTS_WITH_FEW = 6
 _MOST_NUMBERS_TO_TRY_ALL = 2_000_000
@@ -49,19 +51,22 @@ def _best_of_all(scoring: Scoring, luck: Keys) -> Ints:
 def _deal_and_refine(scoring: Scoring, luck: Keys) -> tuple[Floats, Ints]:
     problem = scoring.problem
     bin_of = deal(problem, luck)
-    groups, kind, examples = _kinds(problem, luck)
+    is_multi_label = has_several_labels(problem)
+    groups, kind, examples = _kinds(problem, luck, _MOST_KINDS_WITH_SEVERAL_LABELS if is_multi_label else _MOST_KINDS)
     bins = problem.allowed.shape[1]
     counts = np.bincount(kind * bins + bin_of[groups], minlength=len(examples) * bins).reshape(-1, bins)
     held = problem.held + problem.amounts.in_bins(bin_of, problem.held.shape)
     refinement = Refinement(scoring, problem.amounts.of(examples), problem.allowed[examples], counts, held)
     refinement.run()
+    if is_multi_label:
+        refinement = evened(scoring, refinement)
     # Within a kind, luck alone decides which groups take the places that the search gave to the kind.
     places = np.repeat(np.tile(np.arange(bins), len(examples)), refinement.counts.ravel())
     bin_of[groups[np.argsort(kind, kind="stable")]] = places
     return refinement.held, bin_of
 
 
-def _kinds(problem: Problem, luck: Keys) -> tuple[Ints, Ints, Ints]:
+def _kinds(problem: Problem, luck: Keys, most: int) -> tuple[Ints, Ints, Ints]:
     """The groups that the search may move, in the order of their luck; their kinds; and a group of each kind."""
     amounts = problem.amounts
     entries = scrambled(scrambled(amounts.stratum.astype(np.uint64), 0) + amounts.amount.astype(np.uint64), 0)
@@ -69,11 +74,11 @@ def _kinds(problem: Problem, luck: Keys) -> tuple[Ints, Ints, Ints]:
     by_luck = np.argsort(luck, kind="stable")
     _, firsts, kind = np.unique(fingerprint[by_luck], return_index=True, return_inverse=True)
     chosen = np.argsort(firsts)
-    if len(chosen) > _MOST_KINDS:
+    if len(chosen) > most:
         stratum = amounts.stratum[rarest_strata(problem)][by_luck[firsts[chosen]]]
         by_stratum = np.argsort(stratum, kind="stable")
         turn = np.arange(len(chosen)) - np.searchsorted(stratum[by_stratum], stratum[by_stratum])
-        chosen = chosen[by_stratum[np.argsort(turn, kind="stable")][: max(_MOST_KINDS, np.sum(turn < 4))]]
+        chosen = chosen[by_stratum[np.argsort(turn, kind="stable")][: max(most, np.sum(turn < 4))]]
     number = np.full(len(firsts), -1)
     number[chosen] = np.arange(len(chosen))
     kept = number[kind] >= 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from dl_split.core.columns import Bools, Floats, Ints, Texts, factorize, least_in_group
 from dl_split.core.splits import NOWHERE
@@ -80,7 +81,8 @@ class Draw:
         number[groups] = np.arange(len(groups))
         problem = self._problem(group, groups, number[group])
         if self.order is None:
-            bins = allocate(problem, self.seed)
+            with threadpool_limits(1, user_api="blas"):  # Its products are too small to gain from threads.
+                bins = allocate(problem, self.seed)
         else:
             latest = -least_in_group(-self.order, group, free, 0)[groups]
             bins = _in_order(problem, np.lexsort((scrambled(problem.keys, self.seed), latest)))

@@ -38,6 +38,14 @@ class Refinement:
             if self._scoring.errors(self.held)[1]:
                 self._descend(sizes > 0, size_weight * factor)
 
+    def again(self, scoring: Scoring) -> "Refinement":
+        """A copy that is refined under other weights. Its sizes may stray at first, to get past a dead end."""
+        copy = Refinement(scoring, self._kinds, self._allowed, self.counts.copy(), self.held.copy())
+        for size_weight in (0, 4, 64):
+            copy._descend(self._kinds.sizes > 0, size_weight)
+        copy.run()
+        return copy
+
     def _descend(self, movable: Bools, size_weight: float) -> None:
         pairs = list(combinations(np.flatnonzero(self._allowed.any(axis=0)).tolist(), 2))
         fruitless = 0

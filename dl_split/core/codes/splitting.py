@@ -11,6 +11,7 @@ CODES: dict[str, tuple[Severity, str]] = {
     "unlabelled": ("warning", "Images have no label."),
     "contradicting-labels": ("warning", "A name or a table gives one image labels that contradict."),
     "labels-unclear": ("info", "The labels can be read in several ways, so `check` left them out."),
+    "other-labels": ("warning", "Another source of labels may be the one that was meant."),
     "label-spelling": ("warning", "Labels differ only in letter case."),
     "name-families": ("info", "The file names look as if they hold classes."),
     "pattern-unmatched": ("warning", "The pattern does not match some paths."),
@@ -44,5 +45,6 @@ CODES: dict[str, tuple[Severity, str]] = {
     "edit-lost": ("warning", "An edit to a column other than split is not kept."),
     "list-stale": ("error", "train.csv, val.csv or test.csv disagrees with the manifest."),
     "config-differs": ("warning", "The config differs from what the split folder recorded."),
+    "selection-idle": ("warning", "A recorded --hold-out, --where or --from-set no longer selects anything."),
     "moves-discarded": ("warning", "A redraw discarded manual moves."),
 }
