@@ -64,7 +64,7 @@ def compare(plan: Plan, recorded: bytes) -> Changes:
 
 
 def _judge(path: str, entry: Entry, file: os.DirEntry[str], plan: Plan, changes: Changes) -> None:
-    status, wanted = file.stat(follow_symlinks=False), plan.files.get(path)
+    status, wanted = os.lstat(file), plan.files.get(path)
     stamp, content = stamp_of(status), entry.content
     if stamp == entry.stamp:
         is_intact = True
