@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dl_split.api.adopting import adopt, adopted_sizes, ignored_split_findings
+from dl_split.api.arranging import arrange
 from dl_split.api.changes import change_findings, count_changes, refuse_mostly_gone, refuse_mostly_unlabelled
 from dl_split.api.opening import Opened, apply_edits, restore_deleted_rows
 from dl_split.api.request import Request, selection_of
@@ -13,23 +13,17 @@ from dl_split.api.run import Run
 from dl_split.api.saving import save
 from dl_split.api.subjects import grouping_of
 from dl_split.api.survey import Survey, survey
-from dl_split.core.columns import Bools, Ints
-from dl_split.core.errors import UsageError
-from dl_split.core.findings import Finding, finding
-from dl_split.core.splits import VAL
+from dl_split.core.columns import Ints
+from dl_split.core.findings import Finding
 from dl_split.groups.links import without_distinct
 from dl_split.groups.search import search_links
-from dl_split.manifest.finishing import Finished, finish, placer_for, with_group_names
 from dl_split.manifest.matching import Carried, carry_over
-from dl_split.manifest.mending import mend
-from dl_split.manifest.model import Manifest, Placed
+from dl_split.manifest.model import Manifest
 from dl_split.manifest.moving import with_corrections
 from dl_split.manifest.record import Record
-from dl_split.manifest.restrictions import refuse_idle
 from dl_split.scan.cache import Cache
 from dl_split.scan.scanner import NO_PICTURE, Scanner
 from dl_split.scan.walk import Listing
-from dl_split.sets.selector import Selector
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +55,7 @@ def build(run: Run, request: Request, listing: Listing, cache: Cache) -> Built:
         news += restored
 
     run.progress("Drawing", 0, 0)
-    renamed_in_use = np.append(old.written_split <= VAL, False)[carried.old_row]
-    renamed_in_use &= np.append(old.table.path, "")[carried.old_row] != manifest.table.path
-    finished, placing_findings = _place(manifest, found, request, renamed_in_use)
+    finished, placing_findings = arrange(manifest, carried, found, request)
     news += (*placing_findings, *change_findings(old, carried, finished.manifest, request))
     run.progress("Writing", 0, 0)
     saved = save(run, request.snapshot, finished, picture, scanner, found.findings, request.actions.dry_run)
@@ -101,33 +93,3 @@ def _with_links(manifest: Manifest, carried: Carried, picture: Ints, request: Re
         is_new = np.ones_like(is_new)
     links = (links + search_links(manifest.table, picture, is_new, scanner)).renumbered(np.arange(len(picture)))
     return replace(manifest, similar=without_distinct(links, manifest.table, settings.distinct))
-
-
-def _place(
-    manifest: Manifest, found: Survey, request: Request, renamed_in_use: Bools
-) -> tuple[Finished, tuple[Finding, ...]]:
-    settings, links = manifest.record.settings, manifest.links()
-    findings: tuple[Finding, ...] = ()
-    if request.draws:
-        manifest = manifest.cleared()
-    if settings.where or settings.hold_out or settings.from_set or request.draws:  # A filter may name groups.
-        manifest = with_group_names(manifest, links.groups(manifest.cut))
-    placer = placer_for(manifest, links)
-    try:
-        refuse_idle(placer.restrictions, Selector(placer.values, manifest.record.sets), settings)
-    except UsageError as idle:
-        if request.draws:
-            raise
-        findings = (finding("selection-idle", idle.cause, "Old images keep their split, but new ones are not caught."),)
-    if request.draws and settings.adopt:
-        manifest, findings = adopt(manifest, placer, found, request.actions.named_splits)
-        return adopted_sizes(finish(manifest, placer)), findings
-    if request.draws:
-        manifest, findings = placer.draw_all(manifest), ignored_split_findings(found)
-    else:
-        # A set that lists paths loses an image that is renamed, which must not cost the image its split.
-        placed = np.where(renamed_in_use & placer.restrictions.outside(manifest), Placed.RENAMED, manifest.placed)
-        manifest = placer.place_new(mend(replace(manifest, placed=placed), links))
-    if request.actions.redraw_val:
-        manifest = placer.draw_val(manifest)
-    return finish(manifest, placer), findings

@@ -10,7 +10,7 @@ import numpy as np
 
 from dl_split.core.columns import Bools, Ints, Texts, blank, first_rows, join_values, per_value, split_values, texts
 from dl_split.core.paths import file_name, without_extension
-from dl_split.core.splits import NOWHERE, TRAIN, VAL
+from dl_split.core.splits import EXCLUDED, NOWHERE, TRAIN, VAL
 from dl_split.core.table import ImageTable
 from dl_split.manifest.model import Manifest, Placed, Reason
 
@@ -34,6 +34,8 @@ class Carried:
     """-1 for a new image in the first, and for a missing one in the second."""
     unsearched: Bools
     """Contents that have not been compared with the others yet."""
+    renamed_in_use: Bools
+    """Images of train and val that have a new path."""
 
 
 def match(old: ImageTable, found: ImageTable) -> Ints:
@@ -105,7 +107,9 @@ def carry_over(old: Manifest, found: ImageTable, keep_missing: bool = True) -> C
         old.lock and old.lock.renamed(old.table.path[old_row[old_row >= 0]], table.path[old_row >= 0]),
     )
     searched = set(old.table.sha256[~old.missing & (old.reason != Reason.UNREADABLE)].tolist())
-    return Carried(manifest, old_row, found_row, np.array([digest not in searched for digest in sha256.tolist()]))
+    unsearched = np.array([digest not in searched for digest in sha256.tolist()])
+    renamed = (inherited(old.written_split, EXCLUDED) <= VAL) & (inherited(old.table.path, "") != table.path)
+    return Carried(manifest, old_row, found_row, unsearched, renamed)
 
 
 def _link_ends(old: ImageTable, sha256: Texts, content: Ints, old_row: Ints, changed: Ints) -> Ints:
