@@ -72,6 +72,10 @@ def _carry_out(run: Run, request: Request) -> SplitResult:
     def work(cache: Cache) -> SplitResult:
         if is_plain_update and (known := cache.recall(folder, _inputs(run, request.record, listing, folder))):
             return msgspec.convert(json.loads(known), SplitResult, dec_hook=lambda kind, value: kind(value))
+        if listing.images and not run.scheduler and not cache.has_read(listing.root):
+            from dl_split.scan.workers import warm_up
+
+            warm_up([size for size, _ in listing.images.values()], run.jobs)
         from dl_split.api.building import build
 
         built = build(run, request, listing, cache)

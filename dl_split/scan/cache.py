@@ -4,7 +4,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -63,6 +63,10 @@ class Cache:
         query = "SELECT path, stamp, picture FROM files WHERE root = ?"
         return self._database.execute(query, [os.fsencode(root)])
 
+    def has_read(self, root: Path) -> bool:
+        query = "SELECT 1 FROM files WHERE root = ? LIMIT 1"
+        return bool(self._database.execute(query, [os.fsencode(root)]).fetchall())
+
     def store(self, root: Path, files: Sequence[tuple[str, int, str]], pictures: Sequence[CachedPicture]) -> list[int]:
         """Record pictures, and files as (path, stamp, hash). Returns each file's picture id."""
         with self._database as database:
@@ -112,15 +116,12 @@ def stored_thumbnails(cache_file: Path, ids: Sequence[int]) -> list[bytes]:
     return [found[picture] for picture in ids]
 
 
-@contextmanager
-def known_content(cache_file: str) -> Iterator[Callable[[str, bool], bool]]:
-    """A test of whether the cache has a content, and its mask values if those are needed."""
+def known_contents(cache_file: str, hashes: Sequence[str]) -> dict[str, bool]:
+    """Those of these contents that the cache has, and whether each was looked at as a mask."""
     if not cache_file:
-        yield lambda sha256, as_mask: False
-        return
-    query = "SELECT 1 FROM pictures WHERE sha256 = ? AND (NOT ? OR mask_values IS NOT NULL)"
+        return {}
     with closing(sqlite3.connect(cache_file, timeout=60)) as database:
-        yield lambda sha256, as_mask: bool(database.execute(query, (sha256, as_mask)).fetchall())
+        return dict(_select(database, "SELECT sha256, mask_values IS NOT NULL FROM pictures WHERE sha256", hashes))
 
 
 def _select(database: sqlite3.Connection, query: str, keys: Sequence[Any]) -> Iterator[Any]:

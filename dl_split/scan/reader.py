@@ -6,7 +6,7 @@ import os
 import numpy as np
 
 from dl_split.scan.batch import Batch, BatchResult
-from dl_split.scan.cache import CachedPicture, known_content
+from dl_split.scan.cache import CachedPicture, known_contents
 from dl_split.scan.decode import Picture, TooManyPixelsError, UnreadableError, decode
 from dl_split.scan.measured import MEASURED, PROPERTIES
 from dl_split.scan.properties import measure
@@ -17,24 +17,30 @@ SHARED_PIXELS = 64_000_000
 
 
 def read_batch(batch: Batch) -> BatchResult:
-    result = BatchResult()
-    pictures: dict[str, Picture] = {}
+    result, contents = BatchResult(), {}
+    for row, file in zip(batch.rows, batch.files, strict=True):
+        try:
+            contents[row] = _read(file, batch.max_pixels)
+            result.hashes[row] = hashlib.sha256(contents[row]).hexdigest()
+        except (OSError, UnreadableError) as error:
+            result.problems[row] = getattr(error, "strerror", None) or str(error)
+
+    examined_as_mask = known_contents(batch.cache_file, list(result.hashes.values()))
     limit = batch.max_pixels if batch.alone else min(batch.max_pixels, SHARED_PIXELS)
-    with known_content(batch.cache_file) as is_known:
-        for row, file, may_be_mask in zip(batch.rows, batch.files, batch.may_be_mask, strict=True):
-            try:
-                data = _read(file, batch.max_pixels)
-                sha256 = hashlib.sha256(data).hexdigest()
-                if (may_be_mask or sha256 not in pictures) and not is_known(sha256, may_be_mask):
-                    pictures[sha256] = decode(data, limit, may_be_mask)
-                result.hashes[row] = sha256
-            except OSError as error:
-                result.problems[row] = error.strerror or str(error)
-            except UnreadableError as error:
-                if isinstance(error, TooManyPixelsError) and limit < batch.max_pixels:
-                    result.too_large_to_share.append(row)
-                else:
-                    result.problems[row] = str(error)
+    pictures: dict[str, Picture] = {}
+    for row, may_be_mask in zip(batch.rows, batch.may_be_mask, strict=True):
+        sha256 = result.hashes.get(row)
+        if sha256 is None or (sha256 in examined_as_mask and (examined_as_mask[sha256] or not may_be_mask)):
+            continue
+        try:
+            pictures[sha256] = decode(contents.pop(row), limit, may_be_mask)
+            examined_as_mask[sha256] = may_be_mask
+        except UnreadableError as error:
+            del result.hashes[row]
+            if isinstance(error, TooManyPixelsError) and limit < batch.max_pixels:
+                result.too_large_to_share.append(row)
+            else:
+                result.problems[row] = str(error)
     result.pictures = _for_the_cache(pictures) if pictures else []
     return result
 

@@ -1,10 +1,11 @@
 """Running batches of files in worker processes, on this machine or on a Dask cluster."""
 
+import atexit
 import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -13,7 +14,7 @@ from multiprocessing import Pipe
 from typing import Any
 
 from dl_split.core.errors import UsageError
-from dl_split.scan.batch import Batch, BatchResult
+from dl_split.scan.batch import Batch, BatchResult, workers_worth_starting
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -89,6 +90,13 @@ def start_workers(jobs: int, scheduler: str) -> Iterator[Workers]:
     workers.close(abandon=False)
 
 
+def warm_up(sizes: Sequence[int], jobs: int) -> None:
+    """Start the workers that files of these sizes will need, so that they load while this process does."""
+    workers = LocalWorkers(workers_worth_starting(len(sizes), sum(sizes), jobs))
+    for _ in range(workers.jobs):
+        workers.submit(Batch([], [], [], "", 0))
+
+
 def run_batches(workers: Workers, batches: Iterable[Batch]) -> Iterator[BatchResult]:
     """Each batch's result as it arrives. A file that crashes its worker comes back as a problem."""
     waiting = iter(batches)
@@ -141,5 +149,6 @@ def _start_worker(lifeline: Any) -> None:
             lifeline.recv()
         os._exit(1)
 
+    atexit.register(os._exit, 0)  # A worker has nothing to save, and the parent waits while it tidies up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
