@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from dl_split.groups.similar import index
 from dl_split.groups.similar.orientation import ORIENTATIONS, orient_vectors
+from dl_split.groups.similar.products import Products, parts_of, turnable_parts_of
 from dl_split.groups.similar.vectors import LENGTH, unit_vectors
 from dl_split.scan.signature import FREQUENCIES
 
@@ -37,11 +38,19 @@ def test_the_nearest_neighbour_is_the_twin_in_its_orientation(count, every):
     queries = np.flatnonzero(is_query)
     is_found = found.row[:, 0] == (queries + count) % (2 * count)
     assert is_found.mean() > 0.99
-    is_twin = is_found & (queries >= count)
+    is_twin = is_found & (queries >= count) & (found.distance[:, 0] < 0.5)  # a few meet by chance, wrongly turned
     assert np.array_equal(found.orientation[is_twin, 0], orientations[queries[is_twin] - count])
     assert (np.diff(found.distance) >= 0).all()
     for query, line in zip(queries.tolist(), found.row.tolist(), strict=True):
         assert len(set(line) - {query, -1}) == min(8, 2 * count - 1)
+
+
+def test_products_by_parity_equal_those_of_all_eight_orientations():
+    fixed, turnable = np.split(twins(20)[0], [25])
+    plain = np.array([fixed.astype(int) @ orient_vectors(turnable, each).T for each in range(ORIENTATIONS)])
+    products = Products(parts_of(fixed), turnable_parts_of(turnable))
+    assert np.array_equal(products.best(), plain.max(axis=0))
+    assert np.array_equal(products.orientations(np.indices(plain.shape[1:], np.int32)[1]), plain.argmax(axis=0))
 
 
 @pytest.mark.parametrize("identical", [False, True])

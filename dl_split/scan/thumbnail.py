@@ -36,9 +36,13 @@ class Thumbnail:
 def make_thumbnail(image: Image.Image) -> Thumbnail:
     """Shrink an `L` or `RGB` image. Small images are not enlarged."""
     side = int(thumbnail_side(np.array(image.size)))
-    square = image.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=2.0)
-    colour = square.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.BOX).convert("RGB")
-    return Thumbnail(np.asarray(square.convert("L")), np.asarray(colour))
+    # Resampling is slow, and slower in colour. So average blocks first, and resample only the grey.
+    across, down = (max(length // (2 * side), 1) for length in image.size)
+    frame = (0, 0, image.width / across, image.height / down)
+    reduced = image.reduce((across, down))
+    grey = reduced.convert("L").resize((side, side), Image.Resampling.BILINEAR, frame)
+    colour = reduced.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.BOX, frame, reducing_gap=2.0)
+    return Thumbnail(np.asarray(grey), np.asarray(colour.convert("RGB")))
 
 
 def thumbnail_side(sizes: NDArray[np.integer]) -> NDArray[np.int64]:

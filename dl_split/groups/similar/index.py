@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Bools, Ints
 from dl_split.groups.similar import matches
 from dl_split.groups.similar.matches import NO_MATCH, Matches, Neighbours
-from dl_split.groups.similar.orientation import BETWEEN, INVERSE, ORIENTATIONS, orient_vectors
+from dl_split.groups.similar.orientation import BETWEEN, INVERSE, ORIENTATIONS, orient_each
+from dl_split.groups.similar.products import Parts, Products, parts_of, turnable_parts_of
 from dl_split.groups.similar.workers import in_threads, slices
 
 FULL_SEARCH_PAIRS = 1500**2
@@ -24,7 +25,7 @@ FULL_SEARCH_PAIRS = 1500**2
 LEAF = 256
 """A cell with no more queries than this is searched in full."""
 
-CELLS_JOINED = (5, 3, 1, 1)
+CELLS_JOINED = (4, 3, 1, 1)
 """How many cells a vector joins at each level. More find more neighbours, and take longer."""
 
 MOST_PIVOTS = 128
@@ -44,22 +45,6 @@ class Cell:
     vectors: NDArray[np.float32]
     half_squares: NDArray[np.int32]
     """Rounding leaves lengths unequal, by enough to misrank near vectors if products alone were used."""
-
-    @classmethod
-    def of(cls, vectors: NDArray[np.int8], rows: Ints, orientations: NDArray[np.int8] | None = None) -> "Cell":
-        oriented = vectors[rows]
-        if orientations is None:
-            orientations = np.zeros(len(rows), np.int8)
-        else:
-            for each in range(1, ORIENTATIONS):
-                oriented[orientations == each] = orient_vectors(oriented[orientations == each], each)
-        floats = oriented.astype(np.float32)
-        return cls(rows, orientations, floats, (np.einsum("ij,ij->i", floats, floats) / 2).astype(np.int32))
-
-    @classmethod
-    def in_every_orientation(cls, vectors: NDArray[np.int8], rows: Ints) -> "Cell":
-        orientations = np.repeat(np.arange(ORIENTATIONS, dtype=np.int8), len(rows))
-        return cls.of(vectors, np.tile(rows, ORIENTATIONS), orientations)
 
     def part(self, members: Ints) -> "Cell":
         vectors = self.vectors.take(members, axis=0)
@@ -81,28 +66,40 @@ def nearest(vectors: NDArray[np.int8], is_query: Bools, count: int, jobs: int) -
 
 
 def _search_all(vectors: NDArray[np.int8], queries: Ints, count: int, jobs: int) -> Iterator[tuple[Ints, Matches]]:
-    def search(task: tuple[Ints, Ints]) -> tuple[Ints, Matches]:
-        asking, others = Cell.in_every_orientation(vectors, task[0]), Cell.of(vectors, task[1])
-        lines = np.arange(len(task[0]))
-        products = (asking.vectors @ others.vectors.T).reshape(ORIENTATIONS, len(lines), -1)
-        columns, scores = _closest(products.max(axis=0), others.half_squares, count + 1)
-        orientations = INVERSE[products[:, lines[:, None], columns].argmax(axis=0)]
-        return task[0], _matches(asking, lines, scores, others.rows[columns], orientations)
+    half_squares = _half_squares(vectors)
 
-    blocks = _pieces(np.arange(len(vectors)), 2048)
-    return in_threads(search, ((asking, others) for asking in _pieces(queries, 64) for others in blocks), jobs)
+    def search(task: tuple[Ints, Ints]) -> tuple[Ints, Matches]:
+        asking, others = task
+        turnable = turnable_parts_of(vectors[others])
+        found = [
+            _nearest_turned(vectors[batch], turnable, half_squares[others], count + 1)
+            for batch in _pieces(asking, BLOCK // (ORIENTATIONS * len(others)))
+        ]
+        columns, scores, orientations = map(np.concatenate, zip(*found, strict=True))
+        return asking, _matches(asking, half_squares[asking], scores, others[columns], orientations)
+
+    blocks = _pieces(np.arange(len(vectors)), 1024)
+    return in_threads(search, ((asking, others) for asking in _pieces(queries, LEAF) for others in blocks), jobs)
 
 
 def _search_cells(vectors: NDArray[np.int8], is_query: Bools, count: int, jobs: int) -> Iterator[tuple[Ints, Matches]]:
-    pivot_rows = _sample(len(vectors), isqrt(len(vectors)) // 2)
-    pivots = Cell.in_every_orientation(vectors, pivot_rows)
-    chosen = _nearest_pivots(vectors, pivots, CELLS_JOINED[0], jobs)
+    half_squares = _half_squares(vectors)
+    pivots = _sample(len(vectors), isqrt(len(vectors)) // 2)
+    turnable = turnable_parts_of(vectors[pivots])
+
+    def assign(batch: slice) -> tuple[NDArray[np.int16], NDArray[np.int8]]:
+        columns, _, orientations = _nearest_turned(vectors[batch], turnable, half_squares[pivots], CELLS_JOINED[0])
+        return columns.astype(np.int16), INVERSE[orientations]
+
+    assigned = in_threads(assign, slices(len(vectors), BLOCK // (ORIENTATIONS * len(pivots))), jobs)
+    chosen, orientations = map(np.concatenate, zip(*assigned, strict=True))
 
     def search(joins: Ints) -> tuple[Ints, Matches]:
-        cell = Cell.of(vectors, joins // chosen.shape[1], INVERSE[pivots.orientations[chosen.ravel()[joins]]])
-        return _search_cell(cell, is_query[cell.rows], count)
+        rows, turns = joins // chosen.shape[1], orientations.ravel()[joins]
+        cell = Cell(rows, turns, orient_each(vectors.take(rows, axis=0), turns).astype(np.float32), half_squares[rows])
+        return _search_cell(cell, is_query[rows], count)
 
-    cells = (piece for joins in _members(chosen % len(pivot_rows)) for piece in _pieces(joins, MOST_MEMBERS))
+    cells = (piece for joins in _members(chosen) for piece in _pieces(joins, MOST_MEMBERS))
     return in_threads(search, (joins for joins in cells if is_query[joins // chosen.shape[1]].any()), jobs)
 
 
@@ -116,13 +113,13 @@ def _search_cell(cell: Cell, is_query: Bools, count: int) -> tuple[Ints, Matches
     start = 0
     for leaf in leaves:
         vectors = cell.vectors.take(leaf, axis=0)
-        products = vectors[is_query[leaf]] @ vectors.T
+        products = vectors.compress(is_query[leaf], axis=0) @ vectors.T
         lines, width = slice(start, start + len(products)), min(count + 1, len(leaf))
         columns, scores[lines, :width] = _closest(products, cell.half_squares[leaf], width)
         members[lines, :width] = leaf[columns]
         start = lines.stop
     orientations = BETWEEN[cell.orientations[asking, None], cell.orientations[members]]
-    found = _matches(cell, asking, scores, cell.rows[members], orientations)
+    found = _matches(cell.rows[asking], cell.half_squares[asking], scores, cell.rows[members], orientations)
     return matches.best_by_row(cell.rows[asking], found, count)
 
 
@@ -131,7 +128,7 @@ def _leaves(cell: Cell, members: Ints, is_query: Bools, level: int) -> Iterator[
     if queries > LEAF and level < len(CELLS_JOINED):
         joined = CELLS_JOINED[level]
         pivots = cell.part(members[_sample(len(members), 3 * joined * len(members) // LEAF)])
-        chosen = _nearest_pivots(cell.vectors[members], pivots, joined, jobs=1)
+        chosen = _nearest_pivots(cell.vectors[members], pivots, joined)
         for joins in _members(chosen):
             yield from _leaves(cell, members[joins // chosen.shape[1]], is_query, level + 1)
     elif queries > LEAF:
@@ -141,12 +138,18 @@ def _leaves(cell: Cell, members: Ints, is_query: Bools, level: int) -> Iterator[
         yield members
 
 
-def _nearest_pivots(vectors: NDArray[np.int8 | np.float32], pivots: Cell, count: int, jobs: int) -> NDArray[np.int16]:
-    def assign(batch: slice) -> NDArray[np.int16]:
-        products = np.asarray(vectors[batch], np.float32) @ pivots.vectors.T
-        return _closest(products, pivots.half_squares, count)[0].astype(np.int16)
+def _nearest_pivots(vectors: NDArray[np.float32], pivots: Cell, count: int) -> NDArray[np.int16]:
+    products = (vectors[batch] @ pivots.vectors.T for batch in slices(len(vectors), BLOCK // len(pivots.rows)))
+    return np.concatenate([_closest(each, pivots.half_squares, count)[0].astype(np.int16) for each in products])
 
-    return np.concatenate(list(in_threads(assign, slices(len(vectors), BLOCK // len(pivots.rows)), jobs)))
+
+def _nearest_turned(
+    vectors: NDArray[np.int8], turnable: Parts, half_squares: NDArray[np.int32], count: int
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int8]]:
+    """Like `_closest`, in any orientation, which is returned too."""
+    products = Products(parts_of(vectors), turnable)
+    columns, scores = _closest(products.best(), half_squares, count)
+    return columns, scores, products.orientations(columns)
 
 
 def _closest(
@@ -163,11 +166,15 @@ def _closest(
 
 
 def _matches(
-    cell: Cell, asking: Ints, scores: NDArray[np.int32], rows: Ints, orientations: NDArray[np.int8]
+    asking: Ints, half_squares: NDArray[np.int32], scores: NDArray[np.int32], rows: Ints, orientations: NDArray[np.int8]
 ) -> Matches:
-    found = matches.pack(np.maximum(cell.half_squares[asking, None] - scores, 0), rows, orientations)
-    found[rows == cell.rows[asking, None]] = NO_MATCH
+    found = matches.pack(np.maximum(half_squares[:, None] - scores, 0), rows, orientations)
+    found[rows == asking[:, None]] = NO_MATCH
     return found
+
+
+def _half_squares(vectors: NDArray[np.int8]) -> NDArray[np.int32]:
+    return np.asarray(np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32) // 2)
 
 
 def _sample(size: int, count: int) -> Ints:

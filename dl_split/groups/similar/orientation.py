@@ -32,6 +32,14 @@ def orient_vectors(vectors: NDArray[Value], orientation: int) -> NDArray[Value]:
     return np.asarray(np.multiply(vectors.take(order, axis=1), signs), vectors.dtype)
 
 
+def orient_each(vectors: NDArray[np.int8], orientations: NDArray[np.int8]) -> NDArray[np.int8]:
+    """Like `orient_vectors`, with an orientation for each row, and in place."""
+    transposed = np.flatnonzero(orientations & TRANSPOSE)
+    vectors[transposed] = orient_vectors(vectors[transposed], TRANSPOSE)
+    vectors *= np.array([_effect_on_coefficients(each)[1] for each in range(ORIENTATIONS)]).take(orientations, axis=0)
+    return vectors
+
+
 @cache
 def _effect_on_coefficients(orientation: int) -> tuple[NDArray[np.intp], NDArray[np.int8]]:
     order = orient(np.arange(FREQUENCIES**2).reshape(FREQUENCIES, -1), orientation & TRANSPOSE)

@@ -123,8 +123,10 @@ def _same_drawing(pairs: Measures) -> Bools:
 
 
 def _same_but_for_grain(pairs: Measures) -> Bools:
-    """Compression or noise has replaced the grain of a smooth picture, and nothing else."""
-    return np.asarray((pairs["distance"] <= 0.002) & (pairs["conflict"] <= 1) & ~pairs["recoloured"])
+    """Compression, noise or moire has replaced the grain, and nothing else. More may differ if what is under
+    the grain agrees."""
+    slack = np.where(pairs["smooth_texture"] >= 0.5, 3, 1)
+    return np.asarray((pairs["distance"] <= 0.002 * slack) & (pairs["conflict"] <= slack) & ~pairs["recoloured"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,5 +149,5 @@ CASES = (
     Case(_same_faint_surface, distance=0.15, texture=0.65),
     Case(_same_small_picture, distance=0.15, texture=0.35),
     Case(_same_drawing, distance=0.15),
-    Case(_same_but_for_grain, distance=0.003),
+    Case(_same_but_for_grain, distance=0.006),
 )
