@@ -10,7 +10,6 @@ import numpy as np
 from dl_split.api.opening import Opened, apply_edits
 from dl_split.api.results import Change, EditResult, LockResult
 from dl_split.api.run import Run
-from dl_split.api.saving import save
 from dl_split.core.columns import Bools
 from dl_split.core.errors import InputError, UsageError, suggest
 from dl_split.core.paths import PathLike, PathMatcher
@@ -104,6 +103,8 @@ def _edit(
     column: str,
     dry_run: bool,
 ) -> EditResult:
+    from dl_split.api.saving import save  # It loads the reports, which `lock` has no use for.
+
     named = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not named and not where:
         raise UsageError("No images were named.", "Give their paths, or select them with --where.")

@@ -1,6 +1,7 @@
 """Printing a list of images in each of `ls`'s formats."""
 
 import json
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -42,16 +43,16 @@ def _aligned(columns: dict[str, list[str]]) -> str:
     padded = []
     for name, values in columns.items():
         cells, joined = [name, *values], "".join(values)
+        pad = str.rjust if name in _NUMBERS else str.ljust
         if joined.isascii() and joined.isprintable():
-            widths = list(map(len, cells))
+            padded.append(list(map(pad, cells, repeat(max(map(len, cells))))))
         else:
             from rich.cells import cell_len
 
             cells = list(map(printable, cells))
-            widths = list(map(cell_len, cells))
-        pad, width = str.rjust if name in _NUMBERS else str.ljust, max(widths)
-        padded.append([pad(cell, width + len(cell) - shown) for cell, shown in zip(cells, widths, strict=True)])
-    return "".join(line.rstrip() + "\n" for line in map("  ".join, zip(*padded, strict=True)))
+            width = max(map(cell_len, cells))
+            padded.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    return "\n".join(map(str.rstrip, map("  ".join, zip(*padded, strict=True)))) + "\n"
 
 
 def _records(columns: dict[str, list[str]], result: ImageList) -> list[dict[str, Any]]:

@@ -1,12 +1,12 @@
 """The pieces that terminal output is made of. Users' text is never read as markup or control codes."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
-from rich.console import Console
 from rich.text import Text
 
 from dl_split.cli.streams import write
@@ -28,10 +28,11 @@ def styled(text: str, style: str = "") -> Text:
 
 def show(lines: Iterable[Cell], stderr: bool = False) -> None:
     """Print lines unbroken, so that paths and commands can be copied and searched for."""
-    console = Console(stderr=stderr, soft_wrap=True, highlight=False)
     texts = [styled(line) if isinstance(line, str) else line for line in lines]
-    if console.is_terminal:
-        console.print(Text("\n").join(texts))
+    if (sys.stderr if stderr else sys.stdout).isatty() or os.environ.get("FORCE_COLOR"):
+        from rich.console import Console
+
+        Console(stderr=stderr, soft_wrap=True, highlight=False).print(Text("\n").join(texts))
     elif stderr:
         print(*(text.plain for text in texts), sep="\n", file=sys.stderr)
     else:

@@ -49,6 +49,19 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
     return (row for row in rows if row and (row[0].strip() or "".join(row).strip()))
 
 
+def split_plain(data: bytes) -> dict[str, Sequence[str]] | None:
+    """The columns of a file as `to_csv` wrote it, if no cell needed care. This is three times as fast as parsing."""
+    signs = (b'"', b"\r", b"\0", b"\\", b"'", b"\n,", b"./", b", ", b"\n ")
+    if not data.isascii() or not data.endswith(b"\n") or any(sign in data for sign in signs):
+        return None
+    width = data.count(b",", 0, data.index(b"\n")) + 1
+    cells = data.decode().replace("\n", ",").split(",")[:-1]
+    header = cells[:width]
+    if len(cells) != width * data.count(b"\n") or len(set(header) - {""}) < width:
+        return None
+    return {name: cells[width + at :: width] for at, name in enumerate(header)}
+
+
 def header_name(cell: str) -> str:
     """A column's name as dl-split spells it: `File Name` is `file_name`."""
     return re.sub(r"\W+", "_", cell.casefold()).strip("_")

@@ -103,11 +103,12 @@ class PathMatcher:
     def _may_name_an_image(self, written: str) -> bool:
         """A quick test that spares building the indexes for a header or a label."""
         name = file_name(_loosely(written))
-        return bool(name) and (name in self._stems or without_extension(name) in self._stems)
+        return bool(name) and name in self._names
 
     @cached_property
-    def _stems(self) -> set[str]:
-        return set(map(stem, _loosely("\0".join(self._paths)).split("\0")))
+    def _names(self) -> set[str]:
+        names = set(map(file_name, _loosely("\0".join(self._paths)).split("\0")))
+        return names.union(map(without_extension, names))
 
     @staticmethod
     def _by_ending(parts: list[str], index: "_Endings") -> list[int]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dl_split.core.columns import Ints, Texts, blank, ints, per_value, texts
-from dl_split.core.delimited import SPREADSHEET_SEPARATORS, parse_rows, restore
+from dl_split.core.delimited import SPREADSHEET_SEPARATORS, parse_rows, restore, split_plain
 from dl_split.core.errors import InputError, suggest
 from dl_split.core.phrases import some
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, SPLITS, TEST, split_named
@@ -66,6 +66,12 @@ def read_columns(
     """The columns of one of dl-split's own CSV files, by name."""
     if not data:
         raise InputError(f"{file} is missing or empty.", "Restore it from version control.")
+    if (
+        data.startswith(",".join(required[:2]).encode())
+        and (plain := split_plain(data))
+        and plain.keys() >= {*required}
+    ):
+        return plain
     text = decode(data, file)
     if "\n<<<<<<< " in "\n" + text:
         raise InputError(f"{file} holds a merge conflict.", "Resolve it, then run `dl-split update`.")
