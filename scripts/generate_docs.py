@@ -21,7 +21,9 @@ def contexts(command: click.Command, name: str, parent: click.Context | None = N
 
 
 def pages() -> dict[str, str]:
-    helps = [f"## {context.command_path}\n\n```text\n{context.get_help()}\n```" for context in contexts(cli, "dl-split")]
+    helps = [
+        f"## {context.command_path}\n\n```text\n{context.get_help()}\n```" for context in contexts(cli, "dl-split")
+    ]
     codes = [f"| `{code}` | {severity} | {meaning} |" for code, (severity, meaning) in sorted(CODES.items())]
     findings = [
         "Each finding has a code, a severity, a message, a remedy and the paths of its images. `check` fails on\n"

@@ -4,6 +4,7 @@ import atexit
 import os
 import signal
 import threading
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -43,9 +44,11 @@ class LocalWorkers:
         """The running pool, or a new one if a crash broke it."""
         import loky
 
-        return loky.get_reusable_executor(
-            self.jobs, initializer=_start_worker, initargs=(_lifeline()[0],), env=_ONE_THREAD
-        )
+        # It warns if a pool changes size while it is warming up, and then waits, which is all that is needed.
+        with warnings.catch_warnings(action="ignore"):
+            return loky.get_reusable_executor(
+                self.jobs, initializer=_start_worker, initargs=(_lifeline()[0],), env=_ONE_THREAD
+            )
 
 
 class DaskWorkers:
