@@ -1,6 +1,6 @@
 """Train a small CNN on a split folder, and write its predictions for `dl-split score`.
 
-    pip install dl-split torch
+    pip install . torch
     python examples/train_cnn.py splits predictions.csv
     dl-split score splits predictions.csv
 

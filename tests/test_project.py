@@ -19,21 +19,10 @@ import dl_split
 from dl_split.cli.main import cli
 
 PROJECT = Path(__file__).parents[1]
-LAYERS = [
-    "core",
-    "annotations",
-    "scan",
-    "labels",
-    "sets",
-    "groups",
-    "selection",
-    "manifest",
-    "checks",
-    "report",
-    "export",
-    "api",
-    "cli",
-]
+LAYERS = (
+    *("core", "annotations", "scan", "labels", "sets", "groups", "selection"),
+    *("manifest", "checks", "report", "export", "api", "cli"),
+)
 
 
 def imports_by_layer():
