@@ -167,3 +167,19 @@ def test_an_anomaly_data_set_can_be_adopted_and_later_drawn_anew(work):
     assert work.split("--adopt", "--train-on", "good").sizes == (14, 4, 12)
     assert not work.json("check", "splits").findings("size-off")
     assert work.split("--redraw", "--train-on", "").sizes == (21, 6, 3)
+
+
+def test_a_label_that_changed_in_its_table_fails_the_check_and_stops_an_export(work):
+    work.images(f"{name}.png" for name in "abcdef")
+    rows = "".join(f"{name}.png,x\n" for name in "bcdef")
+    work.write("images/labels.csv", rows + "a.png,x\n")
+    work.split()
+    work.write("images/labels.csv", rows + "a.png,y\n")
+    assert work.json("check", "splits", code=1).findings("label-stale")[0]["paths"] == ["a.png"]
+    assert "dl-split update" in work.refused("export", "splits", "-o", "out")
+
+
+def test_the_report_replaces_nothing_but_a_web_page(work):
+    work.classes(a=5, b=5)
+    work.split()
+    assert "no web page" in work.refused("check", "splits", "--html", "images/a/a000.png")

@@ -231,3 +231,20 @@ def test_predictions_that_could_be_misread_are_refused(work):
     ):
         work.write("predictions.csv", content)
         assert advice in work.refused("score", "splits", "predictions.csv"), content
+
+
+def test_an_export_is_scored_by_its_own_paths_and_fold(work):
+    work.classes(under="images/line1", dent=15, rust=15)
+    manifest = work.split("--folds", "3")
+    work.run("export", "splits", "-o", "out", "--fold", "2", "--oversample")
+    predict(work, {file: file.parent.name for file in (work.folder / "out").glob("*/*/*[0-9][0-9][0-9].png")})
+    scores = work.json("score", "out", "predictions.csv").json["splits"]
+    assert [scores[split]["accuracy"]["images"] for split in SPLITS] == [18, 9, 3]
+    predict(work, manifest.column("label"))
+    assert score(work).findings("fold-unknown")
+    assert score(work, "--fold", "2").json["splits"] == scores
+
+
+def test_a_prediction_that_is_no_class_is_an_escape(work, manifest):
+    predict(work, {path: label.replace("bad", "unsure") for path, label in manifest.column("label").items()})
+    assert score(work).json["splits"]["test"]["escapes"]["value"] == 1

@@ -10,7 +10,7 @@ from dl_split.api.run import Run
 from dl_split.api.saving import manifest_findings, manifest_leaks
 from dl_split.api.subjects import Audit, manifest_subject
 from dl_split.api.survey import survey
-from dl_split.checks.disk import disk_findings, edit_findings, lock_findings
+from dl_split.checks.disk import disk_findings, edit_findings, label_drift, lock_findings
 from dl_split.core.columns import ints
 from dl_split.core.phrases import argument, nearby
 from dl_split.core.splits import EXCLUDED
@@ -38,7 +38,7 @@ def audit_split_folder(run: Run, cache: Cache, folder: Path) -> Audit:
     found_row = ints(row_of.get(path, -1) for path in table.path.tolist())
     update = f"dl-split update {argument(nearby(folder))}"
     findings = [*disk_findings(manifest, found.table, found_row, update), *lock_findings(manifest)]
-    findings += edit_findings(manifest, read_lists(folder), update)
+    findings += (*label_drift(manifest, found.table, update), *edit_findings(manifest, read_lists(folder), update))
 
     # Leaks are judged on what a trainer would read today.
     picture = np.append(found.picture, NO_PICTURE)[found_row]

@@ -35,7 +35,7 @@ def plan_export(
     manifest, news = apply_edits(opened)
     record, splits = manifest.record, opened.snapshot.folder
     update = f"dl-split update {argument(nearby(splits))}"
-    sources = verified_sources(table_of_fold(opened, manifest, fold), record, opened.scanner, update)
+    sources = verified_sources(table_of_fold(opened, manifest, fold), manifest, opened.scanner, update)
     table, annotations = sources.table, sources.annotations
     layout = choose_layout(asked, annotations, bool(table.mask.any()))
     in_split = table.split != EXCLUDED

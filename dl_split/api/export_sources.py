@@ -8,17 +8,23 @@ import numpy as np
 
 from dl_split.annotations.detection import find_annotations
 from dl_split.annotations.model import Annotations
+from dl_split.api.survey import survey
+from dl_split.checks.disk import label_drift
 from dl_split.core.columns import Bools, blank, explode, ints
 from dl_split.core.errors import InputError, UsageError
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import EXCLUDED
 from dl_split.core.table import ImageTable
 from dl_split.export.ledger import is_export
+from dl_split.manifest.model import Manifest
 from dl_split.manifest.record import Record
 from dl_split.manifest.store import is_split_folder
 from dl_split.scan.measured import MEASURED
 from dl_split.scan.scanner import Scanner
 from dl_split.scan.walk import Listing, walk
+
+_FROM_PATHS = ("auto", "names", "folders", "none")
+"""Sources of labels that cannot change while the images keep their paths."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +35,9 @@ class Sources:
     mask_hashes: dict[str, str]
 
 
-def verified_sources(table: ImageTable, record: Record, scanner: Scanner, update: str) -> Sources:
+def verified_sources(table: ImageTable, manifest: Manifest, scanner: Scanner, update: str) -> Sources:
     """The cache spares unchanged files from being read for this."""
+    record = manifest.record
     listing, used = walk(record.folders, record.root, scanner.progress), table.split != EXCLUDED
     paths, masks = table.path[used].tolist(), explode(table.mask[used])[2]
     if missing := [path for path in (*paths, *masks) if path not in listing.images]:
@@ -49,6 +56,11 @@ def verified_sources(table: ImageTable, record: Record, scanner: Scanner, update
     measured = np.zeros(len(table), MEASURED)
     measured[used] = scanned.measured[: len(paths)]
     annotations = _annotations(table, listing, used, update) if table.annotation.any() else None
+    if record.settings.labels not in _FROM_PATHS:
+        found = survey(listing, record.folders, record.settings, scanner, record.decisions)
+        broken = [one.message for one in found.findings if one.code == "annotation-broken"]
+        for stale in label_drift(manifest, found.table, update):
+            raise InputError(" ".join([stale.message, *broken]), stale.remedy)
     return Sources(replace(table, measured=measured), annotations, mask_hashes)
 
 

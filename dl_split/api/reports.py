@@ -55,7 +55,7 @@ def report_files(subject: Subject, assessment: Assessment) -> dict[str, bytes]:
 
 
 def write_html(subject: Subject, assessment: Assessment, file: Path, against: Against | None = None) -> None:
-    if file.is_dir():
-        raise UsageError(f"--html names the folder {file}.", "Name a file, such as report.html.")
+    if file.is_dir() or (file.exists() and file.suffix.lower() not in (".html", ".htm")):
+        raise UsageError(f"--html would replace {file}, which is no web page.", "Name a file such as report.html.")
     file.parent.mkdir(parents=True, exist_ok=True)
     replace_file(file, to_html(subject, assessment, against))

@@ -9,9 +9,9 @@ from typing import Unpack
 import numpy as np
 
 from dl_split.api.listing import Names, names_in
-from dl_split.api.opening import Opened
 from dl_split.api.report_results import ScoreResult
 from dl_split.api.run import Run
+from dl_split.api.score_targets import Trained, trained_on
 from dl_split.checks.scores.diagnosis import fit_findings, gate_findings, inversion_findings, leak_findings
 from dl_split.checks.scores.judging import judge
 from dl_split.checks.scores.metrics import slices, split_score, worst_mistakes
@@ -27,7 +27,7 @@ from dl_split.core.paths import PathLike, absolute
 from dl_split.core.phrases import argument, count, nearby, some
 from dl_split.core.settings import RunOptions
 from dl_split.core.splits import SPLITS
-from dl_split.manifest.model import Manifest
+from dl_split.manifest.store import LOCK, stamps_of
 from dl_split.scan.cache import Cache, with_cache
 from dl_split.sets.selector import Selector
 from dl_split.sets.values import SEVERAL_IN_A_CELL, Values
@@ -39,6 +39,7 @@ def score(
     *,
     by: Names = (),
     where: str = "",
+    fold: int | None = None,
     column: str = "",
     map: Mapping[str, str] | Sequence[str] = (),
     threshold: float | None = None,
@@ -48,6 +49,7 @@ def score(
 ) -> ScoreResult:
     """Score a table of predictions: a `path`, and a `prediction` or an anomaly `score` for each image.
 
+    `splits` may also be an export. With `fold`, val is that fold and train the others.
     `by` names fields whose values are also scored one by one, as the sets always are. A threshold for anomaly
     scores is chosen on all of val, whatever `where` selects. `max_gap` (train minus test accuracy) and
     `min_recall` (of each class on test) are in percent, and decide `passed`.
@@ -57,13 +59,14 @@ def score(
     renaming = typed_settings({"map": map}, Path.cwd())["map"] if map else {}
 
     def work(cache: Cache) -> ScoreResult:
-        opened = Opened.at(splits, run, cache)
-        manifest, table, folder = opened.manifest, opened.manifest.table, opened.snapshot.folder
+        trained = trained_on(absolute(splits), fold, run, cache)
+        opened, table, folder = trained.opened, trained.table, trained.splits
+        manifest = opened.manifest
         if not (table.label != "").any():
             raise InputError(f"The images of {folder} have no labels to score against.", "Split them with --labels.")
         values = Values(table, opened.measured)
         fields = [values.checked(name, "--by") for name in names_in(by)]
-        read = read_predictions(file, table, column)
+        read = read_predictions(file, trained.as_seen, column)
         judged = judge(table, manifest.record.settings, read, renaming, threshold)
         wanted = judged.outcomes
         if where:
@@ -81,7 +84,7 @@ def score(
         failures = tuple(gate_findings(wanted, max_gap, min_recall))
         findings = [*failures, *inversion_findings(scores), *fit_findings(outcomes, scores)]
         findings += (*leak_findings(judged.outcomes), *opened.findings)
-        findings += (*read.findings, *judged.findings, *_missing(wanted, scores), *_unlocked(manifest, folder))
+        findings += (*read.findings, *judged.findings, *_missing(wanted, scores), *_reminders(trained))
         fields += ["label"] if judged.by_verdict and (outcomes.truth != table.label[outcomes.row]).any() else []
         fields += ["sets"] if (table.sets != "").any() else []
         return ScoreResult(
@@ -130,8 +133,13 @@ def _missing(wanted: Outcomes, scores: Mapping[str, SplitScore]) -> Iterator[Fin
     yield found if numbers.keys() & scores.keys() else replace(found, severity="info")
 
 
-def _unlocked(manifest: Manifest, folder: Path) -> Iterator[Finding]:
-    if manifest.lock is None:
+def _reminders(trained: Trained) -> Iterator[Finding]:
+    folder = trained.splits
+    is_export = trained.opened.snapshot.folder != folder
+    if trained.opened.manifest.record.settings.folds and trained.fold is None and not is_export:
+        message = "The split folder has folds, and val was scored as in the manifest."
+        yield finding("fold-unknown", message, "If the model was trained for a fold, add --fold N, or name its export.")
+    if LOCK not in stamps_of(folder):
         message = "The split folder is not locked, so a redraw could put trained images in test."
         yield finding("not-locked", message, f"If you keep this model, run `dl-split lock {argument(nearby(folder))}`.")
 

@@ -11,6 +11,7 @@ from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TRAIN
 from dl_split.core.table import ImageTable
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.moving import edits_of
+from dl_split.manifest.repair import with_columns_of
 
 
 def disk_findings(manifest: Manifest, found: ImageTable, found_row: Ints, update: str) -> Iterator[Finding]:
@@ -33,6 +34,15 @@ def disk_findings(manifest: Manifest, found: ImageTable, found_row: Ints, update
         if len(paths):
             message = f"{count(len(paths), 'image')} {problem}: {some(paths.tolist())}."
             yield finding(code, message, f"{remedy} with `{update}`.", paths)
+
+
+def label_drift(manifest: Manifest, found: ImageTable, update: str) -> Iterator[Finding]:
+    """Labels that an edit to a table, a mask or an annotation has outdated."""
+    table = manifest.table
+    is_stale = (with_columns_of(manifest, found).table.label != table.label) & (table.split != EXCLUDED)
+    if paths := table.path[is_stale].tolist():
+        message = f"{count(len(paths), 'label')} changed since the manifest was made: {some(paths)}."
+        yield finding("label-stale", message, f"Record it with `{update}`.", paths)
 
 
 def edit_findings(manifest: Manifest, lists: Mapping[int, set[str]], update: str) -> Iterator[Finding]:

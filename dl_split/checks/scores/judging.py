@@ -58,6 +58,9 @@ def judge(
     called = predicted
     if not by_verdict:
         called = verdicts_of(np.concatenate([predicted, truth]), settings, words_of(settings))[: len(table)]
+    # A prediction that is no class is wrong about good and bad alike.
+    known = {GOOD, BAD, *explode(table.label)[2]}
+    is_unknown = per_value(predicted, lambda cell: not known.issuperset(split_values(cell)), bool)
     is_scored = in_split & (truth != "")
     if paths := table.path[~is_scored & (predicted != "")].tolist():
         message = f"{count(len(paths), 'prediction')} for excluded or unlabelled images, not scored: {some(paths, 2)}."
@@ -72,7 +75,7 @@ def judge(
         is_right=truth == predicted,
         is_good=table.verdict == GOOD,
         is_bad=table.verdict == BAD,
-        called_bad=called == BAD,
+        called_bad=np.where(is_unknown, table.verdict == GOOD, called == BAD),
         score=score,
         sureness=np.abs(score - cut.value) if cut else score,
     )
@@ -110,7 +113,7 @@ def _respelled(
     strange = set(unknown)
     paths = table.path[per_value(said, lambda cell: not strange.isdisjoint(split_values(cell)), bool)].tolist()
     message = f"{count(len(paths), 'prediction')} of a class that no image has, counted as wrong: {some(unknown)}."
-    remedy = f"If that is a label by another name, add --map {argument(f'{unknown[0]}={classes[0]}')} or the like."
+    remedy = f"If that is a label by another name, add --map {argument(f'{unknown[0]}=LABEL')}."
     return predicted, by_verdict, [finding("prediction-unknown", message, remedy, paths)]
 
 
@@ -126,6 +129,6 @@ def _refuse_if_not_classes(unknown: list[str], values: list[str], classes: list[
     if any(number is not None and not number.is_integer() for number in numbers):
         remedy = "If they are anomaly scores, higher for bad images, call the column 'score'."
     else:
-        example = " ".join(f"--map {argument(f'{old}={new}')}" for old, new in zip(values[:2], classes, strict=False))
+        example = " ".join(f"--map {argument(f'{old}=LABEL')}" for old in values[:2])
         remedy = f"Write the labels themselves, or say what each stands for, as in {example}."
     raise InputError(f"The predictions ({some(unknown)}) are not among the labels ({some(classes)}).", remedy)

@@ -43,7 +43,8 @@ def read_predictions(file: Path, table: ImageTable, column: str = "") -> Predict
     if (rows := read_image_rows(file, matcher)) is None:
         raise InputError(
             f"No row of {file} names an image of the split folder.",
-            f"It needs a column of paths that end as in manifest.csv, such as {table.path[0]}.",
+            f"It needs a column of paths that end as in manifest.csv, such as {table.path[0]}."
+            " For the paths of an export, name the export instead of the split folder.",
         )
     rows_of_image, findings = match_rows(rows, matcher, file)
     source = _Source(file, table, rows.columns, rows_of_image)

@@ -14,6 +14,7 @@ from dl_split.cli.running import GATE_FAILED, call
 @click.argument("predictions", type=options.PATH)
 @click.option("--by", metavar="FIELD", multiple=True, help="Also score each value of this field. Repeatable.")
 @options.where
+@click.option("--fold", metavar="N", type=int, help="The fold that the model was validated on.")
 @click.option("--column", metavar="NAME", help="The column that holds the predictions or the scores.")
 @click.option("--map", metavar="OLD=NEW", multiple=True, help="Read the prediction OLD as the label NEW. Repeatable.")
 @click.option("--threshold", metavar="X", type=float, help="Scores above this are bad.  [default: chosen on val]")
@@ -25,6 +26,7 @@ def command(splits: str, predictions: str, **given: Any) -> None:
     """Score a model's predictions on each split.
 
     PREDICTIONS is a table with a path column, and a prediction or an anomaly score for each image.
+    SPLITS may also be an export, if the paths are its own.
     Exits with 1 if --max-gap or --min-recall is not met.
 
     \b

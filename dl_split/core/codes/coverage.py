@@ -19,6 +19,7 @@ CODES: dict[str, tuple[Severity, str]] = {
     "prediction-unknown": ("warning", "Predictions name a class that no image has."),
     "prediction-unused": ("info", "Predictions are for excluded or unlabelled images."),
     "score-inverted": ("warning", "Good images have the higher anomaly scores."),
+    "fold-unknown": ("warning", "A split folder with folds was scored without --fold."),
     "gate-failed": ("error", "--max-gap or --min-recall is not met."),
     "not-locked": ("info", "A model was trained on a split folder that is not locked."),
 }

@@ -38,6 +38,7 @@ CODES: dict[str, tuple[Severity, str]] = {
     # The split folder
     "missing": ("error", "Images in the manifest are not on disk."),
     "changed": ("error", "Images no longer match their hash."),
+    "label-stale": ("error", "Labels have changed at their source since the manifest was made."),
     "unlisted": ("warning", "Images on disk are not in the manifest, or in no split."),
     "vanished": ("warning", "Images are gone since the last update."),
     "lock-broken": ("error", "Images have left a locked train or val split."),
