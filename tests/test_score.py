@@ -53,7 +53,9 @@ def test_metrics_agree_with_scikit_learn(work):
         rows = manifest.where(split=split)
         truth, predicted = list(rows.column("label").values()), [said[path] for path in rows]
         names = sorted({*truth, *predicted})
-        precision, recall, _, _ = metrics.precision_recall_fscore_support(truth, predicted, zero_division=np.nan)
+        precision, recall, _, _ = metrics.precision_recall_fscore_support(
+            truth, predicted, average=None, zero_division=np.nan
+        )
         assert value(result["accuracy"]) == pytest.approx(metrics.accuracy_score(truth, predicted))
         assert value(result["balanced_accuracy"]) == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
         assert [value(result["classes"][name]["precision"]) for name in names] == pytest.approx(precision, nan_ok=True)
@@ -76,7 +78,7 @@ def test_several_labels_an_image_agree_with_scikit_learn(work):
     rows = [int(path[:-4]) for path in work.split(*QUICK).where(split="train")]
     predict(work, {f"{n}.png": "|".join(names[predicted[n]][::-1]) for n in range(40)})
     result = score(work).json["splits"]["train"]
-    precision, recall, _, _ = metrics.precision_recall_fscore_support(truth[rows], predicted[rows])
+    precision, recall, _, _ = metrics.precision_recall_fscore_support(truth[rows], predicted[rows], average=None)
     assert value(result["accuracy"]) == pytest.approx(metrics.accuracy_score(truth[rows], predicted[rows]))
     assert [value(one["precision"]) for one in result["classes"].values()] == pytest.approx(precision)
     assert [value(one["recall"]) for one in result["classes"].values()] == pytest.approx(recall)
