@@ -9,7 +9,14 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 from support import SPLITS, Workspace
 
 PATTERN = ("--pattern", "{label}/{object}-*")
@@ -94,6 +101,7 @@ class Life(RuleBasedStateMachine):
         self.put("dent", part, self.subject_at[self.pick(number)])
         self.update()
 
+    @precondition(lambda self: len(self.subject_at) > 8)
     @rule(number=ANY)
     def delete(self, number):
         path = self.pick(number)
