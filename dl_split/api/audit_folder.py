@@ -12,7 +12,7 @@ from dl_split.api.subjects import Audit, manifest_subject
 from dl_split.api.survey import survey
 from dl_split.checks.disk import disk_findings, edit_findings, label_drift, lock_findings
 from dl_split.core.columns import ints
-from dl_split.core.phrases import argument, nearby
+from dl_split.core.phrases import update_command
 from dl_split.core.splits import EXCLUDED
 from dl_split.groups.grouping import Links
 from dl_split.groups.links import without_distinct
@@ -36,7 +36,7 @@ def audit_split_folder(run: Run, cache: Cache, folder: Path) -> Audit:
     )
     row_of = {path: row for row, path in enumerate(found.table.path.tolist())}
     found_row = ints(row_of.get(path, -1) for path in table.path.tolist())
-    update = f"dl-split update {argument(nearby(folder))}"
+    update = update_command(folder)
     findings = [*disk_findings(manifest, found.table, found_row, update), *lock_findings(manifest)]
     findings += (*label_drift(manifest, found.table, update), *edit_findings(manifest, read_lists(folder), update))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dl_split.api.existing import NamedSplits
+from dl_split.api.existing import NamedSplits, places_of
 from dl_split.api.run import Run
 from dl_split.api.subjects import Audit, Looked
 from dl_split.checks.leaks import find_leaks
@@ -23,9 +23,7 @@ from dl_split.scan.cache import Cache
 
 
 def audit_images(run: Run, cache: Cache, folders: Sequence[Path], named: NamedSplits, needs_split: bool) -> Audit:
-    looked, findings = _look_despite_labels(
-        run, cache, folders, [place for places in named.values() for place in places]
-    )
+    looked, findings = _look_despite_labels(run, cache, folders, places_of(named))
     existing, root = looked.existing(named), common_parent(folders)
     if needs_split and not existing.is_split:
         raise InputError(

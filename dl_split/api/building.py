@@ -6,6 +6,7 @@ import numpy as np
 
 from dl_split.api.arranging import arrange
 from dl_split.api.changes import change_findings, count_changes, refuse_mostly_gone, refuse_mostly_unlabelled
+from dl_split.api.existing import places_of
 from dl_split.api.opening import Opened, apply_edits, restore_deleted_rows
 from dl_split.api.request import Request, selection_of
 from dl_split.api.results import SplitResult
@@ -37,7 +38,7 @@ class Built:
 def build(run: Run, request: Request, listing: Listing, cache: Cache) -> Built:
     record, scanner = request.record, run.scanner(cache, request.record.settings)
     decided = record.decisions if request.old else None
-    named = [place for places in request.actions.named_splits.values() for place in places]
+    named = places_of(request.actions.named_splits)
     found = survey(listing, record.folders, record.settings, scanner, decided, named)
     settings = replace(record.settings, labels=found.reading.source)
     record = replace(record, settings=settings, decisions=found.decisions, sets=found.sets(record.sets))

@@ -9,7 +9,7 @@ import numpy as np
 from dl_split.api.audit_export import UnfinishedExportError, audit_export
 from dl_split.api.audit_folder import audit_split_folder
 from dl_split.api.audit_images import audit_images
-from dl_split.api.existing import NamedSplits
+from dl_split.api.existing import NamedSplits, places_of
 from dl_split.api.reports import assess, write_html
 from dl_split.api.request import named_splits
 from dl_split.api.results import CheckResult
@@ -85,7 +85,7 @@ def _summary(leaking: dict[str, int], split: Ints, findings: Sequence[Finding]) 
 
 def audit(run: Run, cache: Cache, target: Folders | None, named: NamedSplits, needs_split: bool = True) -> Audit:
     """Look at a split folder, an export or image folders. Without `needs_split`, the images may have no split."""
-    places = [place for places in named.values() for place in places]
+    places = places_of(named)
     for place in places:
         if not place.exists():
             raise InputError(f"{place} does not exist.", "Name a folder of images, or a file that lists them.")

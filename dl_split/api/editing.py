@@ -13,7 +13,7 @@ from dl_split.api.run import Run
 from dl_split.core.columns import Bools
 from dl_split.core.errors import InputError, UsageError, suggest
 from dl_split.core.paths import PathLike, PathMatcher
-from dl_split.core.phrases import argument, nearby, some
+from dl_split.core.phrases import some, update_command
 from dl_split.core.settings import RunOptions
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TRAIN, VAL, split_named
 from dl_split.manifest import moving
@@ -76,7 +76,7 @@ def lock(splits: PathLike, *, dry_run: bool = False, **options: Unpack[RunOption
         if (moving.edits_of(manifest) != NOWHERE).any():
             raise InputError(
                 "manifest.csv has edits that the lists do not show, so it is unclear what was trained on.",
-                f"Run `dl-split update {argument(nearby(opened.snapshot.folder))}` first, or undo the edits.",
+                f"Run `{update_command(opened.snapshot.folder)}` first, or undo the edits.",
             )
         _refuse_deleted_rows(opened)
         if not dry_run:
@@ -151,5 +151,5 @@ def _refuse_deleted_rows(opened: Opened) -> None:
     if opened.manifest.touched or set().union(*read_lists(folder).values()) - set(opened.manifest.table.path.tolist()):
         raise InputError(
             "manifest.csv was changed by hand in more than its split column.",
-            f"Run `dl-split update {argument(nearby(folder))}` first, where the images can be read.",
+            f"Run `{update_command(folder)}` first, where the images can be read.",
         )

@@ -21,6 +21,10 @@ NamedSplits = Mapping[int, Sequence[Path]]
 """For each split, the folders and list files that hold it."""
 
 
+def places_of(named: NamedSplits) -> list[Path]:
+    return [place for places in named.values() for place in places]
+
+
 @dataclass(frozen=True, slots=True)
 class ExistingSplit:
     """One entry for each time that a row is in a split. Two lists may well name one image."""

@@ -11,7 +11,7 @@ from dl_split.core.columns import Bools
 from dl_split.core.errors import ImpossibleRequestError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import relative
-from dl_split.core.phrases import argument, count, nearby, some
+from dl_split.core.phrases import argument, count, nearby, some, update_command
 from dl_split.core.splits import EXCLUDED
 from dl_split.core.table import BACKGROUND
 from dl_split.export.formats import LAYOUTS, choose_layout
@@ -34,7 +34,7 @@ def plan_export(
     """The plan, and the layout that it follows."""
     manifest, news = apply_edits(opened)
     record, splits = manifest.record, opened.snapshot.folder
-    update = f"dl-split update {argument(nearby(splits))}"
+    update = update_command(splits)
     sources = verified_sources(table_of_fold(opened, manifest, fold), manifest, opened.scanner, update)
     table, annotations = sources.table, sources.annotations
     layout = choose_layout(asked, annotations, bool(table.mask.any()))

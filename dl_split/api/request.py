@@ -10,7 +10,7 @@ from dl_split.core.config import differences, overlay, validated
 from dl_split.core.errors import InputError, LockedError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import common_parent, relative
-from dl_split.core.phrases import argument, flag, nearby, some
+from dl_split.core.phrases import flag, nearby, some, update_command
 from dl_split.core.settings import CONFIG_ONLY, DEFAULT_RATIO, SELECTION, Settings
 from dl_split.manifest.record import Decisions, Record
 from dl_split.manifest.store import LOCK, Snapshot, is_split_folder, refuse_foreign
@@ -49,7 +49,7 @@ def named_splits(*places: Folders | None) -> dict[int, list[Path]]:
 
 def make_request(run: Run, images: Folders | None, folder: Path, actions: Actions) -> Request:
     if images and is_split_folder(first := run.folders(images)[0]):
-        remedy = f"Name the folder of images, or run `dl-split update {argument(nearby(first))}`."
+        remedy = f"Name the folder of images, or run `{update_command(first)}`."
         raise UsageError(f"{first} is a split folder.", remedy)
     if actions.redraw and actions.redraw_val:
         raise UsageError("--redraw cannot be used with --redraw-val: it draws val too.", "Leave one of them out.")

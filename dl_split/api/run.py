@@ -89,12 +89,7 @@ class Run:
         return Sets(dict(sorted(kept.items())), sets.file)
 
     def open(self, splits: PathLike) -> tuple[Snapshot, Record]:
-        folder = absolute(splits)
-        if not is_split_folder(folder):
-            raise InputError(
-                f"{folder} is not a split folder: it has no {RECORD}.",
-                "Make one with `dl-split split IMAGES -o FOLDER`.",
-            )
+        folder = split_folder(splits)
         snapshot = take_snapshot(folder)
         return snapshot, parse_record(snapshot.files[RECORD], folder, self.root)
 
@@ -102,6 +97,15 @@ class Run:
         from dl_split.scan.scanner import Scanner
 
         return Scanner(cache, self.jobs, settings.max_pixels, self.scheduler, self.progress)
+
+
+def split_folder(named: PathLike) -> Path:
+    """The split folder that was named, which must exist."""
+    if not is_split_folder(folder := absolute(named)):
+        raise InputError(
+            f"{folder} is not a split folder: it has no {RECORD}.", "Make one with `dl-split split IMAGES -o FOLDER`."
+        )
+    return folder
 
 
 def as_paths(named: Folders) -> list[Path]:

@@ -10,7 +10,7 @@ import msgspec
 
 from dl_split.api.request import Actions, Request, make_request, named_splits
 from dl_split.api.results import SplitResult
-from dl_split.api.run import Folders, Run
+from dl_split.api.run import Folders, Run, split_folder
 from dl_split.checks.severities import as_configured
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.settings import SplitOptions
@@ -60,7 +60,7 @@ def update(
 ) -> SplitResult:
     """Bring a split folder up to date with its images. Unlike `split`, this never starts a new one."""
     run = Run.of(options)
-    folder = run.open(splits)[0].folder
+    folder = split_folder(splits)
     return _carry_out(run, make_request(run, None, folder, Actions(redraw, redraw_val, relink, allow_missing, dry_run)))
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from dl_split.core.columns import Bools, Ints
 from dl_split.core.settings import CheckSettings, Settings
-from dl_split.core.splits import TEST, TRAIN
 from dl_split.core.table import ImageTable
 from dl_split.groups.grouping import Links
 from dl_split.selection.targets import Target
@@ -46,7 +45,7 @@ class Subject:
 
     @property
     def in_split(self) -> Bools:
-        return (self.table.split >= TRAIN) & (self.table.split <= TEST)
+        return self.table.in_split
 
     @property
     def counted(self) -> Bools:

@@ -29,7 +29,11 @@ def relative(path: Path, start: Path) -> str:
 def on_disk(root: str, path: str) -> str:
     """Where a manifest's path is. Called for every image, where `root / path` would be slow."""
     is_below = path[0] not in "./" and path[1:2] != ":"
-    return f"{root}{os.sep}{path.replace('/', os.sep)}" if is_below else os.path.normpath(os.path.join(root, path))
+    return (
+        f"{root.rstrip(os.sep)}{os.sep}{path.replace('/', os.sep)}"
+        if is_below
+        else os.path.normpath(os.path.join(root, path))
+    )
 
 
 def common_parent(folders: Sequence[Path]) -> Path:

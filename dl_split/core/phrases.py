@@ -36,6 +36,11 @@ def nearby(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
+def update_command(folder: Path) -> str:
+    """The command that brings a split folder up to date."""
+    return f"dl-split update {argument(nearby(folder))}"
+
+
 def printable(text: str) -> str:
     """Text with control characters and undecodable bytes spelled out, so that it cannot steer a terminal."""
     return re.sub(

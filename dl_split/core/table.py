@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints, Texts, blank, explode, ints, per_value, split_values
-from dl_split.core.splits import NOWHERE
+from dl_split.core.splits import NOWHERE, TEST, TRAIN
 
 BACKGROUND = "background"
 """The label of an image that is annotated as having no objects."""
@@ -75,6 +75,11 @@ class ImageTable:
         """Images that lack a label while others have one. In a data set without labels, none lacks one."""
         empty: Bools = self.label == ""
         return empty & (self.has_label_source and not empty.all())
+
+    @property
+    def in_split(self) -> Bools:
+        """The images in train, val or test."""
+        return (self.split >= TRAIN) & (self.split <= TEST)
 
     def label_entries(self) -> tuple[Ints, Ints, Ints, list[str]]:
         """One entry for each label of each image: its row, its class and its instances; then the classes."""

@@ -15,7 +15,7 @@ from dl_split.core.errors import InputError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import argument, count, some
 from dl_split.core.settings import Settings
-from dl_split.core.splits import TEST, TRAIN, VAL
+from dl_split.core.splits import VAL
 from dl_split.core.table import ImageTable
 from dl_split.labels.verdicts import verdicts_of, words_of
 from dl_split.labels.words import BAD, GOOD
@@ -39,7 +39,6 @@ def judge(
 ) -> Judged:
     score, cut = predictions.score, None
     findings: list[Finding] = []
-    in_split = (table.split >= TRAIN) & (table.split <= TEST)
     if predictions.said is None:
         if not ((table.verdict == GOOD).any() and (table.verdict == BAD).any()):
             raise InputError(
@@ -61,7 +60,7 @@ def judge(
     # A prediction that is no class is wrong about good and bad alike.
     known = {GOOD, BAD, *explode(table.label)[2]}
     is_unknown = per_value(predicted, lambda cell: not known.issuperset(split_values(cell)), bool)
-    is_scored = in_split & (truth != "")
+    is_scored = table.in_split & (truth != "")
     if paths := table.path[~is_scored & (predicted != "")].tolist():
         message = f"{count(len(paths), 'prediction')} for excluded or unlabelled images, not scored: {some(paths, 2)}."
         findings.append(finding("prediction-unused", message, "`dl-split label` gives an image a label.", paths))
