@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from dl_split.core.settings import RunOptions, Settings, SplitOptions
+from dl_split.core.keywords import RunOptions, SplitOptions
+from dl_split.core.settings import Settings
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ import pytest
 from annotated import PLAIN, exported
 from support import COMMAND, SPLITS, picture
 
-from dl_split.export import files
+from dl_split.export.sync import files
 
 EXPORT = ("export", "splits", "-o", "out")
 needs_links = pytest.mark.skipif(os.name == "nt", reason="Symlinks need a privilege there.")
@@ -156,7 +156,6 @@ def test_a_full_disk_leaves_an_export_that_fails_check_and_resumes(work, manifes
 
     with monkeypatch.context() as patched:
         patched.setattr(files, "_create", until_full)
-        patched.setattr(files.FileWriter, "_reflink", lambda *_: False)
         assert "No space left on device. The export is unfinished" in work.run(*EXPORT, code=2).err
     assert not Path("out/train").exists()
     assert work.json("check", "out", code=1).findings("export-unfinished")

@@ -7,8 +7,8 @@ from PIL import Image
 from support import picture, read_csv
 
 from dl_split.core.columns import texts
-from dl_split.groups.objects import guess_depth, guessed_ids
-from dl_split.labels.words import VerdictWords
+from dl_split.dataset.labels.words import VerdictWords
+from dl_split.dataset.object_ids import guess_depth, guessed_ids
 
 
 def guess(names, label=lambda name: ""):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dl_split.labels.words import CONTRADICTION, VerdictWords
+from dl_split.dataset.labels.words import CONTRADICTION, VerdictWords
 
 
 def labels(work, *options, column="label"):

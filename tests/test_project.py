@@ -12,16 +12,16 @@ from pathlib import Path
 
 import pytest
 import yaml
-from generate_docs import contexts, pages
+from generate_docs import KEYWORDS, contexts, keywords, pages
 from support import COMMAND
 
 import dl_split
-from dl_split.cli.main import cli
+from dl_split.cli.main import COMMANDS, cli
 
 PROJECT = Path(__file__).parents[1]
 LAYERS = (
-    *("core", "annotations", "scan", "labels", "sets", "groups", "selection"),
-    *("manifest", "checks", "report", "export", "api", "cli"),
+    *("core", "annotations", "scan", "dataset", "sets", "groups", "selection"),
+    *("manifest", "checks", "scores", "report", "export", "api", "cli"),
 )
 
 
@@ -45,6 +45,22 @@ def test_help_loads_no_heavy_library():
     loaded = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
     assert "click" in loaded
     assert not loaded & {"numpy", "PIL", "rich", "yaml", "msgspec"}
+
+
+def test_an_unchanged_run_loads_no_heavy_library(work):
+    work.classes(a=5)
+    work.split()
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "update", "splits"]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert not {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()} & {"numpy", "PIL.Image", "loky"}
+
+
+def test_the_list_of_commands_says_what_their_own_help_does():
+    assert {name: cli.get_command(None, name).help.partition("\n")[0] for name in COMMANDS} == COMMANDS
+
+
+def test_the_keywords_follow_from_the_settings():
+    assert KEYWORDS.read_text(encoding="utf-8") == keywords(), "run `make docs`"
 
 
 def test_every_name_of_the_api_loads():

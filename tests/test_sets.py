@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from dl_split.core.columns import texts
 from dl_split.core.errors import UsageError
 from dl_split.core.table import ImageTable
-from dl_split.labels.patterns import compile_pattern, read_fields
+from dl_split.dataset.fields import read_fields
+from dl_split.dataset.patterns import compile_pattern
+from dl_split.dataset.values import Values
 from dl_split.sets.definitions import SetDefinition, Sets
 from dl_split.sets.selector import Selector
-from dl_split.sets.values import Values
 
 NAME = "Train – Line 1 (04082019)"
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from dl_split.groups.grouping import components
-from dl_split.groups.similar import SimilarPairs, find_similar
+from dl_split.groups.components import components
+from dl_split.groups.similar.search import SimilarPairs, find_similar
 from dl_split.scan.signature import signatures
 from dl_split.scan.thumbnail import Thumbnail, make_thumbnail
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from dl_split.annotations.geometry import Box, Warp, bounds
 from dl_split.annotations.json_files import Json
@@ -36,8 +37,6 @@ def warped(annotation: Json, warp: Warp) -> Json:
 
 
 def _warped_mask(mask: NDArray[np.uint8], warp: Warp) -> NDArray[np.uint8]:
-    from PIL import Image
-
     image = Image.fromarray(mask)
     return np.asarray(image.transform(image.size, Image.Transform.AFFINE, warp.inverse()))
 

@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, ParseError, SubElement
 from xml.parsers.expat import ErrorString
 
+import defusedxml.ElementTree
+
 from dl_split.annotations.geometry import Warp
 from dl_split.annotations.model import BrokenError, Edit, Objects, is_odd_box, is_plain, text_of
 from dl_split.annotations.sidecars import Sidecars
@@ -72,12 +74,9 @@ def _parse_xml(source: str | bytes, has_doctype: bool) -> Element:
 
 def _refuse_entities(source: str | bytes) -> None:
     """Only a DOCTYPE can declare entities, which spares all other files this slower parser."""
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import fromstring
-
     try:
-        fromstring(source)
-    except DefusedXmlException:
+        defusedxml.ElementTree.fromstring(source)
+    except defusedxml.DefusedXmlException:
         raise BrokenError("it declares XML entities, which are refused") from None
 
 

@@ -12,8 +12,8 @@ from dl_split.annotations.model import BrokenError, Edit, Objects, is_odd_box, i
 from dl_split.annotations.pairing import ImageIndex
 from dl_split.annotations.sidecars import Sidecars
 from dl_split.annotations.yolo_classes import MOST_CLASSES, ClassList, ClassLists
-from dl_split.core.columns import as_number
 from dl_split.core.paths import folder_of
+from dl_split.core.text import as_number
 
 _OVERHANG = 0.01
 """How far outside 0 to 1 Ultralytics lets a coordinate be."""

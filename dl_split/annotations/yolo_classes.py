@@ -8,7 +8,8 @@ from typing import Any
 
 from dl_split.core.errors import InputError
 from dl_split.core.paths import file_name, folder_of
-from dl_split.core.text_files import parse_yaml, read_text
+from dl_split.core.text_files import read_text
+from dl_split.core.yaml_files import parse_yaml
 
 MOST_CLASSES = 100_000
 

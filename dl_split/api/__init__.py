@@ -1,1 +1,1 @@
-"""What each command does, as a function with a typed result."""
+"""One module for each command. Each calls the layers below, and puts their answers into a typed result."""

@@ -1,40 +1,17 @@
-"""What the commands return. Paths of images are spelled as in the manifest."""
+"""What the commands return. Paths of images are spelled as in the manifest, and shares are from 0 to 1."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from dl_split.checks.counts import Tally
 from dl_split.core.findings import Finding
-from dl_split.groups.link import Link
+from dl_split.core.summaries import Change, Grouping, Link, SetSummary, Tally, Understanding
 
-
-@dataclass(frozen=True, slots=True)
-class Understanding:
-    """What the image folders hold, and how it was read."""
-
-    root: Path
-    images: int
-    labels: str
-    """How the labels were read."""
-    label_source: str
-    """The value of `--labels` that reads them so."""
-    objects: str
-    """How the object ids were found."""
-    fields: tuple[str, ...]
-    companions: dict[str, int]
-    """Files that belong to images, such as masks, by kind."""
-    skipped: dict[str, int]
-    """By reason."""
-    decoded: int
-    """How many images this run had to decode. The cache had the others."""
-
-
-@dataclass(frozen=True, slots=True)
-class Grouping:
-    groups: int
-    largest: int
-    linked: dict[str, int]
-    """How many images have a link of each kind."""
+if TYPE_CHECKING:
+    from dl_split.checks.coverage.model import Comparison, Coverage
+    from dl_split.scores.model import Mistake, Slice, SplitScore, Threshold
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +38,6 @@ class SplitResult:
     changes: dict[str, int] = field(default_factory=dict)
     """In an update, how many images were added, renamed, relabelled and so on."""
     dry_run: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    path: str
-    before: str
-    after: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,15 +103,6 @@ class ImageList:
 
 
 @dataclass(frozen=True, slots=True)
-class SetSummary:
-    name: str
-    definition: str
-    images: int | None = None
-    """None where no images were looked at."""
-    labels: dict[str, int] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
 class SetsResult:
     file: Path | None
     sets: tuple[SetSummary, ...]
@@ -155,3 +116,84 @@ class InitResult:
     file: Path
     text: str
     dry_run: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ReportResult:
+    target: Path
+    summary: str
+    """The outcome in one sentence."""
+    findings: tuple[Finding, ...]
+    tally: Tally
+    coverage: Coverage
+    against: Comparison | None = None
+    html: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreResult:
+    folder: Path
+    passed: bool
+    """False if a gate was asked for and is not met."""
+    summary: str
+    """The outcome in one sentence."""
+    read: str
+    """How the predictions were read."""
+    findings: tuple[Finding, ...]
+    splits: dict[str, SplitScore]
+    """Of the splits that have predictions."""
+    by: tuple[Slice, ...]
+    mistakes: tuple[Mistake, ...]
+    """The worst first, and one for each group."""
+    threshold: Threshold | None
+    missing: int
+    """Labelled images with no prediction."""
+    unknown: int
+    """Rows that match no image, or several."""
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedSplit:
+    name: str
+    images: int
+    repeats: int
+    variants: int
+
+
+@dataclass(frozen=True, slots=True)
+class ExportResult:
+    folder: Path
+    layout: str
+    splits: tuple[ExportedSplit, ...]
+    classes: tuple[str, ...]
+    """In the order of their indices."""
+    written: int
+    """This and the next two count files, of every kind."""
+    unchanged: int
+    removed: int
+    locked: bool
+    """Whether this run locked the split folder."""
+    findings: tuple[Finding, ...]
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Samples:
+    """The images of one split. `samples[i]` is a path and its target, as in torchvision's `ImageFolder.samples`."""
+
+    paths: list[str]
+    """Absolute."""
+    labels: list[str]
+    """As in the manifest: several are joined by `|`."""
+    targets: list[int] | list[tuple[int, ...]]
+    """Indices into `classes`, or -1 for no label. If any image has several labels, all targets are tuples."""
+    classes: list[str]
+    """The same for every split and fold."""
+    columns: dict[str, list[str] | list[int] | list[tuple[int, ...]]]
+    """For `DataFrame(samples.columns)`: the above, and each image's verdict, group, fold, companions and fields."""
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, position: int) -> tuple[str, int | tuple[int, ...]]:
+        return self.paths[position], self.targets[position]

@@ -1,1 +1,1 @@
-"""Coverage, leaks and scores, as data."""
+"""Leaks, balance and coverage as data, and the audits that gather them."""

@@ -1,13 +1,18 @@
-"""Everything that is known about a subject, as plain data."""
+"""Everything that is known about some images, as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from dl_split.checks.counts import Tally
+from dl_split.checks.balance import balance_findings
+from dl_split.checks.coverage.assessing import coverage_of
 from dl_split.checks.coverage.model import Coverage
-from dl_split.core.codes.severity import SEVERITIES
-from dl_split.core.findings import Finding
+from dl_split.checks.labelling import label_findings
+from dl_split.checks.population import Population
+from dl_split.checks.tally import tally
+from dl_split.core.codes import SEVERITIES
+from dl_split.core.findings import Finding, as_configured
 from dl_split.core.phrases import count
+from dl_split.core.summaries import Count, Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +20,27 @@ class Assessment:
     tally: Tally
     findings: tuple[Finding, ...]
     coverage: Coverage
+
+
+def assess(population: Population, known: Iterable[Finding]) -> Assessment:
+    """The counts, the coverage, and the findings that are `known` together with those that the images show."""
+    counts = tally(population)
+    findings = [*known, *label_findings(population.table, population.links, population.readable)]
+    findings += balance_findings(population, counts)
+    coverage, more = coverage_of(population, counts)
+    return Assessment(
+        _narrowed(counts, len(coverage.splits)), as_configured((*findings, *more), population.limits), coverage
+    )
+
+
+def _narrowed(counts: Tally, width: int) -> Tally:
+    """Images that have no split get one column."""
+
+    def narrow(row: Count) -> Count:
+        return Count(row.name, row.images[:width], row.groups[:width], row.target)
+
+    classes, uncounted = (tuple(map(narrow, rows)) for rows in (counts.classes, counts.uncounted))
+    return Tally(classes, narrow(counts.total), uncounted, counts.excluded)
 
 
 def summary_of(findings: Sequence[Finding]) -> str:

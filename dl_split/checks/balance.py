@@ -1,25 +1,29 @@
 """Findings on the sizes of the splits and on the classes in them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from dl_split.checks.augmented import augmented_findings
-from dl_split.checks.counts import Count, Tally
-from dl_split.checks.subject import Subject
-from dl_split.core.columns import explode
+from dl_split.checks.population import Population
+from dl_split.core.columns import explode, first_rows
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import SPLITS, TEST, TRAIN, VAL
+from dl_split.core.summaries import Count, Tally
+from dl_split.core.table import ImageTable, is_trained
+from dl_split.dataset.object_ids import roboflow_sources
+
+_AUGMENTED_NAME = re.compile(r"(?:^|[-_/])aug(?:mented[^/]*|[-_]?\d{1,3}(?:_[^/]*)?)?\.\w+$")
 
 
-def balance_findings(subject: Subject, tally: Tally) -> Iterator[Finding]:
-    yield from _sizes(subject, tally.total)
-    yield from _classes(subject, tally)
-    yield from augmented_findings(subject.table)
-    table = subject.table
-    if paths := table.path[table.unlabelled & np.isin(table.split, (TRAIN, VAL))].tolist():
+def balance_findings(population: Population, tally: Tally) -> Iterator[Finding]:
+    yield from _sizes(population, tally.total)
+    yield from _classes(population, tally)
+    yield from _augmented(population.table)
+    table = population.table
+    if paths := table.path[table.unlabelled & is_trained(table.split)].tolist():
         yield finding(
             "unlabelled-trained",
             f"{count(len(paths), 'unlabelled image')} in train or val: {some(paths)}.",
@@ -28,7 +32,7 @@ def balance_findings(subject: Subject, tally: Tally) -> Iterator[Finding]:
         )
 
 
-def _sizes(subject: Subject, total: Count) -> Iterator[Finding]:
+def _sizes(population: Population, total: Count) -> Iterator[Finding]:
     if total.target is None or not (images := sum(total.images)):
         return
     off = []
@@ -36,26 +40,28 @@ def _sizes(subject: Subject, total: Count) -> Iterator[Finding]:
         if wanted and not actual:
             remedy = "Every class goes to train first, and groups stay whole. Add images or, after moves, --redraw."
             yield finding("split-empty", f"{name} has no images, where {wanted:,.0f} were asked for.", remedy)
-        elif abs(actual - wanted) > max(1, subject.limits.tolerance * images / 100):
+        elif abs(actual - wanted) > max(1, population.limits.tolerance * images / 100):
             off.append((abs(actual - wanted), f"{name} holds {actual / images:.1%} rather than {wanted / images:.1%}"))
     if not off:
         return
-    sizes = np.bincount(subject.group[subject.counted])
+    sizes = np.bincount(population.group[population.counted])
     if sizes.max() > max(off)[0]:
-        largest = subject.table.path[np.argmax(sizes)]
+        largest = population.table.path[np.argmax(sizes)]
         remedy = f"Groups stay whole, and that of {largest} has {sizes.max():,} images. See `dl-split ls --group-of`."
     else:
         remedy = "Small classes reach every split first. After moves or deletions, --redraw restores the sizes."
     yield finding("size-off", f"Of the images, {', '.join(words for _, words in off)}.", remedy)
 
 
-def _classes(subject: Subject, tally: Tally) -> Iterator[Finding]:
-    rows, classes, names = explode(subject.table.label)
+def _classes(population: Population, tally: Tally) -> Iterator[Finding]:
+    rows, classes, names = explode(population.table.label)
 
     def paths(lacking: list[Count]) -> list[str]:
         wanted = {row.name for row in lacking}
         is_wanted = np.array([name in wanted for name in names])
-        found: list[str] = subject.table.path[np.unique(rows[is_wanted[classes] & subject.counted[rows]])].tolist()
+        found: list[str] = population.table.path[
+            np.unique(rows[is_wanted[classes] & population.counted[rows]])
+        ].tolist()
         return found
 
     def lacks(row: Count, split: int) -> bool:
@@ -73,7 +79,7 @@ def _classes(subject: Subject, tally: Tally) -> Iterator[Finding]:
         remedy = "A model cannot learn it. Move some of its images to train, or draw again with --redraw."
         found = finding("class-not-trained", message, remedy, paths(untrained))
         # In someone else's split this may be the point, as it is in anomaly detection.
-        yield found if subject.target and not subject.settings.adopt else replace(found, severity="warning")
+        yield found if population.target and not population.settings.adopt else replace(found, severity="warning")
     for splits in ((VAL, TEST), (VAL,), (TEST,)):
         if lacking := [row for row in tally.classes if tuple(s for s in (VAL, TEST) if lacks(row, s)) == splits]:
             is_too_rare = all(sum(row.groups) < len(SPLITS) for row in lacking)
@@ -85,6 +91,22 @@ def _classes(subject: Subject, tally: Tally) -> Iterator[Finding]:
                 else "Add images of it, move some there, or draw again with --redraw.",
                 paths(lacking),
             )
-    if few := [row for row in tally.classes if sum(row.images) < subject.limits.min_per_class]:
-        message = f"Fewer than {subject.limits.min_per_class} images: {listed(few)}."
+    if few := [row for row in tally.classes if sum(row.images) < population.limits.min_per_class]:
+        message = f"Fewer than {population.limits.min_per_class} images: {listed(few)}."
         yield finding("too-few-images", message, "Add images, or merge classes with --map OLD=NEW.", paths(few))
+
+
+def _augmented(table: ImageTable) -> Iterator[Finding]:
+    """They make results look steadier than they are. One Roboflow image of a source may be the original."""
+    paths = table.path[np.isin(table.split, (VAL, TEST))]
+    source = first_rows(roboflow_sources(paths))
+    is_copy = np.bincount(source, minlength=len(paths))[source] > 1
+    if "aug" in "".join(paths.tolist()):
+        is_copy |= [bool(_AUGMENTED_NAME.search(path)) for path in paths.tolist()]
+    if copies := paths[is_copy].tolist():
+        yield finding(
+            "augmented-evaluated",
+            f"{count(len(copies), 'image')} in val or test are augmented copies: {some(copies, 1)}.",
+            "They do not leak, but count one picture several times. Split the originals, and export with --augment.",
+            copies,
+        )

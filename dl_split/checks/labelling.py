@@ -8,7 +8,7 @@ from dl_split.core.columns import Bools, any_in_group, factorize, least_in_group
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.table import ImageTable
-from dl_split.groups.grouping import Links
+from dl_split.groups.links import Links
 
 
 def label_findings(table: ImageTable, links: Links, present: Bools) -> Iterator[Finding]:

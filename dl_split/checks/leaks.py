@@ -8,11 +8,11 @@ import numpy as np
 from dl_split.core.columns import Bools, Ints, any_in_group, least_in_group, rows_by_code
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import some
-from dl_split.core.splits import NOWHERE, SPLITS, TEST, TRAIN, VAL
-from dl_split.core.table import ImageTable
+from dl_split.core.splits import NOWHERE, SPLITS
+from dl_split.core.summaries import Link
+from dl_split.core.table import ImageTable, is_in_split
 from dl_split.groups.explain import explain
-from dl_split.groups.grouping import Links
-from dl_split.groups.link import Link
+from dl_split.groups.links import Links
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +24,11 @@ class Leaks:
     findings: tuple[Finding, ...]
 
 
-def find_leaks(table: ImageTable, split: Ints, links: Links, group: Ints, remedy: str, code: str = "leak") -> Leaks:
+def find_leaks(
+    table: ImageTable, split: Ints, links: Links, remedy: str, code: str = "leak", group: Ints | None = None
+) -> Leaks:
     """One finding for each group that spans splits. `split` may count excluded images that were trained on."""
-    in_split = np.isin(split, (TRAIN, VAL, TEST))
+    group, in_split = links.group if group is None else group, is_in_split(split)
     leaking = in_split & (split != least_in_group(split, group, in_split, NOWHERE))
     spanning = any_in_group(leaking, group) & in_split
     if not spanning.any():

@@ -5,42 +5,45 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dl_split.checks.counts import Count, Tally
-from dl_split.checks.subject import Subject
+from dl_split.checks.population import Population
 from dl_split.core.columns import Floats, Ints, explode
 from dl_split.core.splits import EXCLUDED, TEST
+from dl_split.core.states import NOTES, Reason
+from dl_split.core.summaries import Count, Tally
 from dl_split.selection.targets import reachable
 
 
-def tally(subject: Subject) -> Tally:
-    table, counted = subject.table, subject.counted
+def tally(population: Population) -> Tally:
+    table, counted = population.table, population.counted
     everyone = np.arange(len(table))
-    others = np.flatnonzero(subject.in_split & ~counted)
+    others = np.flatnonzero(population.table.in_split & ~counted)
     kinds = ("unlabelled", "waiting", "outside --from-set")
     kind = np.where(table.unlabelled[others], 0, np.where(table.waiting[others], 1, 2))
-    notes = table.note[table.split == EXCLUDED].tolist()
+    reasons = Counter(NOTES[reason or Reason.DROPPED] for reason in table.reason[table.split == EXCLUDED].tolist())
     return Tally(
-        classes=counts_by(subject, *explode(table.label)),
-        total=counts_by(subject, everyone, np.zeros_like(everyone), ["all"], is_total=True)[0],
-        uncounted=tuple(row for row in _counts(subject, others, kind, kinds, None) if any(row.images)),
-        excluded=dict(Counter(note.partition(":")[0] for note in notes).most_common()),
+        classes=counts_by(population, *explode(table.label)),
+        total=counts_by(population, everyone, np.zeros_like(everyone), ["all"], is_total=True)[0],
+        uncounted=tuple(row for row in _counts(population, others, kind, kinds, None) if any(row.images)),
+        excluded=dict(reasons.most_common()),
     )
 
 
 def counts_by(
-    subject: Subject, rows: Ints, value: Ints, names: Sequence[str], is_total: bool = False
+    population: Population, rows: Ints, value: Ints, names: Sequence[str], is_total: bool = False
 ) -> tuple[Count, ...]:
     """A count for each name. Each entry says that a row has a value, which is an index into `names`."""
-    targets = _targets(subject, rows, value, len(names), is_total)
-    counted = subject.counted[rows]
-    counts = _counts(subject, rows[counted], value[counted], names, targets)
+    targets = _targets(population, rows, value, len(names), is_total)
+    counted = population.counted[rows]
+    counts = _counts(population, rows[counted], value[counted], names, targets)
     return tuple(row for row in counts if is_total or any(row.images))
 
 
-def _counts(subject: Subject, rows: Ints, value: Ints, names: Sequence[str], targets: Floats | None) -> list[Count]:
-    cell = value * 3 + subject.table.split[rows]
-    pairs = np.sort(cell * len(subject.table) + subject.group[rows])
-    cell_of_group = pairs[np.diff(pairs, prepend=-1) > 0] // max(len(subject.table), 1)
+def _counts(
+    population: Population, rows: Ints, value: Ints, names: Sequence[str], targets: Floats | None
+) -> list[Count]:
+    cell = value * 3 + population.table.split[rows]
+    pairs = np.sort(cell * len(population.table) + population.group[rows])
+    cell_of_group = pairs[np.diff(pairs, prepend=-1) > 0] // max(len(population.table), 1)
     images, groups = (np.bincount(c, minlength=3 * len(names)).reshape(-1, 3).tolist() for c in (cell, cell_of_group))
     return [
         Count(
@@ -53,16 +56,16 @@ def _counts(subject: Subject, rows: Ints, value: Ints, names: Sequence[str], tar
     ]
 
 
-def _targets(subject: Subject, rows: Ints, value: Ints, values: int, is_total: bool) -> Floats | None:
+def _targets(population: Population, rows: Ints, value: Ints, values: int, is_total: bool) -> Floats | None:
     """What was asked for, given that test holds the held-out images and that `--new train` leaves it alone."""
-    if (target := subject.target) is None:
+    if (target := population.target) is None:
         return None
     rows, value = rows[target.counted[rows]], value[target.counted[rows]]
     wished = target.amounts(rows, value, np.ones_like(rows), values)
-    is_open = (np.arange(len(wished)) != TEST) | (subject.settings.new != "train")
-    stays = subject.table.split[rows] == TEST
+    is_open = (np.arange(len(wished)) != TEST) | (population.settings.new != "train")
+    stays = population.table.split[rows] == TEST
     if is_open[TEST]:
-        stays &= False if subject.held_out is None else subject.held_out[rows]
+        stays &= False if population.held_out is None else population.held_out[rows]
     held = np.zeros_like(wished)
     held[TEST] = np.bincount(value[stays], minlength=values)
     targets = reachable(wished, held, is_open, target.slack)

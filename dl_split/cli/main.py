@@ -4,17 +4,34 @@ import gc
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
 import click
 
+from dl_split.core.errors import DlSplitError, suggest
+from dl_split.core.phrases import printable
 from dl_split.core.version import __version__
 
-COMMANDS = (
-    *("split", "update", "check", "report", "export", "score", "scan", "ls", "sets"),
-    *("move", "label", "lock", "unlock", "diff", "init"),
-)
+COMMANDS = {
+    "split": "Split folders of images into train, val and test.",
+    "update": "Update a split folder from its recorded settings.",
+    "check": "Fail on leaks and other faults: the CI gate.",
+    "report": "Show what the splits cover, and what test can prove.",
+    "export": "Write the splits as a trainer expects them.",
+    "score": "Score a model's predictions on each split.",
+    "scan": "Show what is there and how it is understood.",
+    "ls": "List or count images.",
+    "sets": "Define and list named sets, in sets.yaml.",
+    "move": "Move images, with their groups, to another split.",
+    "label": "Correct labels without renaming files.",
+    "lock": "Freeze a split folder that a model was trained on.",
+    "unlock": "Let a locked split folder change again.",
+    "diff": "Show what changed between two split folders.",
+    "init": "Write a commented dl-split.yaml that fits these images.",
+}
+"""Each with the first line of its own help, so that listing them loads none."""
 BAD_INPUT, BUG, INTERRUPTED = 2, 3, 130
 
 
@@ -23,6 +40,10 @@ class _Commands(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -34,8 +55,6 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from dl_split.core.errors import suggest
-
             ctx.fail(f"No such command '{args[0]}'. {suggest(args[0], COMMANDS)}")
         return super().resolve_command(ctx, args)
 
@@ -86,9 +105,6 @@ def run(arguments: Sequence[str] | None) -> int:
 
 
 def _explain(error: Exception) -> int:
-    from dl_split.core.errors import DlSplitError
-    from dl_split.core.phrases import printable
-
     if isinstance(error, DlSplitError):
         lines = str(error).split("\n")
     elif isinstance(error, OSError):
@@ -100,8 +116,6 @@ def _explain(error: Exception) -> int:
     elif isinstance(error, MemoryError):
         lines = ["There is not enough memory.", "Lower --jobs or --max-pixels."]
     else:
-        import traceback
-
         traceback.print_exception(error)
         click.echo(f"This is a bug in dl-split {__version__}. Please report it with the text above.", err=True)
         return BUG

@@ -1,9 +1,12 @@
 """The options that several commands share. Each becomes the keyword argument of the same name."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
+
+from dl_split.core.phrases import flag
+from dl_split.core.settings import ABOUT, TYPES, WHERE_HELP, Role, Settings, is_repeated, settings_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,7 +40,7 @@ def formats(*names: str) -> Callable[[F], F]:
 
 
 dry_run = switch("--dry-run", "Show what would happen, and write nothing.")
-where = _value("--where", "EXPR", "Only the images that match this filter.")
+where = _value("--where", "EXPR", WHERE_HELP)
 root = _value("--root", "DIR", "Where a split folder's images are on this machine. Also DL_SPLIT_ROOT.", type=PATH)
 
 files = together(
@@ -52,47 +55,34 @@ running = together(
     _value("--scheduler", "ADDRESS", "Read the files on this Dask cluster."),
 )
 
-reading = together(
-    _value(
-        "--labels",
-        "SOURCE",
-        "auto, annotations, names, folders, masks, none, or a table file.  [default: auto]",
-        type=PATH,
-    ),
-    _value("--columns", "NAMES", "The columns of a table with no header, such as path,label,type."),
-    _value("--pattern", "PATTERN", "Read fields from paths, such as {line}/{object}_{view}_{label}."),
-    _value("--regex", "REGEX", "Read fields from paths with named groups."),
-    _value("--map", "OLD=NEW", "Rename a label. Repeatable.", multiple=True),
-    _value("--good", "LABEL", "This class is good, and those not named are bad. Repeatable.", multiple=True),
-    _value("--default-label", "LABEL", "The label of images that have none."),
-    _value("--object", "FIELDS", "The fields that identify a physical object, or none to turn the guess off."),
-    click.option("--similar", type=click.Choice(("on", "off")), help="Link images by their pixels.  [default: on]"),
-    _value("--max-pixels", "N", "Exclude larger images.  [default: 400000000]", type=click.IntRange(1)),
-)
 
-selecting = together(
-    _value("--ratio", "A/B/C", "The shares of train, val and test.  [default: 70/20/10]"),
-    _value("--count", "A/B/C", "Numbers of images instead, such as rest/200/100."),
-    switch("--per-class", "Apply --count to each class."),
-    _value("--train-percent", "P", "This share is for training, and the remainder is test."),
-    _value("--val-of-train", "P", "With --train-percent: this share of it is val."),
-    _value("--from-set", "NAME", "Draw from this set; all other images are test. Repeatable.", multiple=True),
-    _value("--hold-out", "EXPR", "These images, and their groups, are test."),
-    where,
-    _value("--train-on", "LABEL", "Train holds this label or verdict alone, for anomaly detection."),
-    _value("--stratify", "FIELDS", "Balance these as well as the label."),
-    _value("--folds", "K", "Number the groups outside test 1 to K, for cross-validation.", type=int),
-    _value("--order-by", "FIELD", "No draw: earliest to train, latest to test."),
-    switch("--adopt", "Keep the split that the folders have, and mend its leaks."),
-    _value("--seed", "N", "Picks one of the many fair draws.  [default: 0]", type=int),
-)
+def _setting(name: str) -> Callable[[F], F]:
+    """A setting's flag, as `core/settings.py` declares it."""
+    about, kind, default = ABOUT[name], TYPES[name], getattr(Settings(), name)
+    help = about.help + " Repeatable." * is_repeated(name) + (f"  [default: {default}]" if default else "")
+    if kind is bool:
+        return switch(flag(name), help)
+    parsed = click.Choice(get_args(kind)) if get_origin(kind) is Literal else int if kind is int else None
+    is_file = "PathLike" in about.also_takes
+    return click.option(
+        flag(name),
+        metavar=about.metavar or None,
+        type=PATH if is_file else parsed,
+        multiple=is_repeated(name),
+        help=help,
+    )
+
+
+def _settings(*roles: Role) -> Callable[[Any], Any]:
+    return together(*(_setting(name) for name in settings_of(*roles) if ABOUT[name].help))
+
+
+reading = _settings(Role.READING)
+selecting = _settings(Role.SIZES, Role.SELECTION)
+
 
 updating = together(
-    click.option(
-        "--new",
-        type=click.Choice(("test", "balance", "train")),
-        help="New groups wait in test, restore the sizes, or go to train and val.  [default: test]",
-    ),
+    _settings(Role.UPDATING),
     switch("--redraw", "Draw everything anew."),
     switch("--redraw-val", "Draw val anew from train and val, and leave test alone."),
     switch("--relink", "Judge all similar links again."),
@@ -111,8 +101,3 @@ existing_split = together(
         for name in ("train", "val", "test")
     )
 )
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were on the command line, so that the config can speak for the others."""
-    return {name: value for name, value in options.items() if value is not None and value != ()}

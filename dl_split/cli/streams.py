@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from dl_split.core.progress import Progress, no_progress
+from dl_split.core.text_files import decode
 
 
 def write(text: str | bytes) -> None:
@@ -25,18 +25,10 @@ def write(text: str | bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def write_json(result: object) -> None:
-    from dl_split.report.json import to_json
-
-    write(to_json(result) + "\n")
-
-
 def with_stdin(paths: Sequence[str]) -> list[str]:
     """The paths, with `-` replaced by those on stdin: one on each line, or separated by NUL."""
     if "-" not in paths:
         return list(paths)
-    from dl_split.core.text_files import decode
-
     data = sys.stdin.buffer.read()
     # PowerShell pipes UTF-16, in which NUL bytes separate nothing.
     if b"\0" in data and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
@@ -50,17 +42,16 @@ def with_stdin(paths: Sequence[str]) -> list[str]:
 
 
 @contextmanager
-def progress_bar(quiet: bool) -> Iterator[Progress]:
+def progress_bar(quiet: bool) -> Iterator[Callable[[str, int, int], None] | None]:
     """A progress bar on stderr, if that is a terminal."""
     if quiet or not sys.stderr.isatty():
-        yield no_progress
+        yield None
         return
     with ExitStack() as stack:
 
         @cache
         def bar() -> Any:
-            from rich import progress
-            from rich.console import Console
+            from rich import console, progress  # Slow to load, and only for terminals.
 
             columns = (
                 progress.TextColumn("{task.description}"),
@@ -69,7 +60,7 @@ def progress_bar(quiet: bool) -> Iterator[Progress]:
             )
             return stack.enter_context(
                 progress.Progress(
-                    *columns, progress.TimeRemainingColumn(), console=Console(stderr=True), transient=True
+                    *columns, progress.TimeRemainingColumn(), console=console.Console(stderr=True), transient=True
                 )
             )
 

@@ -2,23 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
-from rich.text import Text
-
-from dl_split.api.results import Change, Grouping, Understanding
-from dl_split.checks.counts import Count, Tally
-from dl_split.cli.terminal import Cell, columns, styled, topic
+from dl_split.cli.terminal import columns, styled, topic
 from dl_split.core.phrases import count, nearby, some
 from dl_split.core.splits import SPLITS
+from dl_split.core.summaries import Change, Count, Grouping, Link, Tally, Understanding
+from dl_split.report.tables import Table
 
 _MOST_CLASSES = 12
 _MOST_CHANGES = 10
+MOST_DIFFERENCES = 30
+_MOST_ROWS = 30
 
 
 def numbers(counts: Mapping[str, int], limit: int = 8) -> str:
     return some([f"{number:,} {name}" for name, number in counts.items()], limit)
 
 
-def understanding_lines(read: Understanding, grouping: Grouping) -> list[Cell]:
+def understanding_lines(read: Understanding, grouping: Grouping) -> list[str]:
     companions = [count(number, kind) for kind, number in read.companions.items()]
     linked = (
         f"; images linked by {some([f'{kind}: {n:,}' for kind, n in grouping.linked.items()])}"
@@ -37,7 +37,7 @@ def understanding_lines(read: Understanding, grouping: Grouping) -> list[Cell]:
     return [topic(name, text) for name, text in lines.items() if text]
 
 
-def tally_lines(tally: Tally) -> list[Cell]:
+def tally_lines(tally: Tally) -> list[str]:
     """Images, their share of the class, and groups, for each class and split."""
     classes = sorted(tally.classes, key=lambda row: -sum(row.images))
     shown = (
@@ -60,12 +60,12 @@ def tally_lines(tally: Tally) -> list[Cell]:
         "",
         *(cell for name in SPLITS for cell in (styled(f"  {name}", "bold"), "", styled("groups", "dim"))),
     ]
-    lines: list[Cell] = [*columns(header, rows, numeric=range(1, 10), gap=1)]
+    lines: list[str] = [*columns(header, rows, numeric=range(1, 10), gap=1)]
     return lines + ([topic("Excluded", numbers(tally.excluded))] if tally.excluded else [])
 
 
-def _count_cells(row: Count, style: str = "", with_shares: bool = True) -> list[Cell]:
-    cells: list[Cell] = [styled(row.name, style)]
+def _count_cells(row: Count, style: str = "", with_shares: bool = True) -> list[str]:
+    cells: list[str] = [styled(row.name, style)]
     for images, groups in zip(row.images, row.groups, strict=True):
         share = _share(images, sum(row.images)) if with_shares else ""
         cells += [styled(f"  {images:,}", style), styled(share, style), styled(f"{groups:,}", "dim")]
@@ -76,7 +76,7 @@ def _share(part: float, whole: int) -> str:
     return f"{part / whole:6.1%}" if whole else ""
 
 
-def change_lines(changes: Sequence[Change], limit: int = _MOST_CHANGES) -> list[Cell]:
+def change_lines(changes: Sequence[Change], limit: int = _MOST_CHANGES) -> list[str]:
     rows = [(f"  {change.path}", f"{change.before or '-'} -> {change.after or '-'}") for change in changes[:limit]]
     more = (
         [styled(f"  ... and {len(changes) - limit:,} more; --format json has them all", "dim")]
@@ -86,5 +86,16 @@ def change_lines(changes: Sequence[Change], limit: int = _MOST_CHANGES) -> list[
     return [*columns((), rows), *more]
 
 
-def outcome(dry_run: bool, done: str, text: str) -> Text:
+def outcome(dry_run: bool, done: str, text: str) -> str:
     return topic("Dry run", "nothing was written") if dry_run else topic(done, text)
+
+
+def link_lines(links: Sequence[Link]) -> list[str]:
+    rows = [(link.first, link.second, link.kind, f"{link.strength:.3f}", link.transform) for link in links]
+    return [*columns(("image", "linked to", "kind", "strength", "transform"), rows, numeric=[3], gap=2)] if rows else []
+
+
+def table_lines(table: Table) -> list[str]:
+    table = table.first(_MOST_ROWS)
+    note = [styled(table.note, "dim")] if table.note else []
+    return [styled(table.title, "bold underline"), *columns(table.header, table.rows, table.numeric, gap=2), *note]

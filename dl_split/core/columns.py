@@ -1,11 +1,14 @@
 """Column types, and the few operations that every layer needs on them."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from dl_split.core.text import natural_order
 
 Texts = NDArray[np.object_]
 Ints = NDArray[np.int64]
@@ -98,21 +101,13 @@ def gather(starts: Ints, lengths: Ints, chosen: Ints) -> tuple[Ints, Ints]:
     return positions, np.arange(len(positions)) + offsets[positions]
 
 
-def as_number(text: str) -> float | None:
-    return float(text) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text) else None
-
-
-def natural_order(text: str) -> tuple[float, list[str | int]]:
-    """A sort key under which numbers sort as numbers, and `lot9` comes before `lot10`."""
-    number = as_number(text)
-    pieces = re.split(r"(\d{1,100})", text)
-    return (
-        float("inf") if number is None else number,
-        [int(piece) if position % 2 else piece.casefold() for position, piece in enumerate(pieces)],
-    )
-
-
 def natural_ranks(column: Texts) -> Ints:
     """Each row's rank under `natural_order`. Equal values share a rank."""
     rank = {value: at for at, value in enumerate(sorted(dict.fromkeys(column.tolist()), key=natural_order))}
     return ints(map(rank.__getitem__, column.tolist()))
+
+
+def count_values(column: Texts) -> dict[str, int]:
+    """How many rows have each value, in a column that may have several in a cell."""
+    _, codes, names = explode(column)
+    return {names[code]: number for code, number in sorted(Counter(codes.tolist()).items())}

@@ -1,10 +1,10 @@
 """Reading settings from flags, `dl-split.yaml` and a split folder, and deciding which of them holds."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any, Literal, TypeVar, get_origin
 
 import msgspec
 
@@ -12,16 +12,13 @@ from dl_split.core.codes import CODES
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.phrases import flag
-from dl_split.core.settings import SIZES, CheckSettings, Settings
+from dl_split.core.settings import ABOUT, LABEL_SOURCES, TYPES, CheckSettings, Role, Settings, settings_of, spelled
 from dl_split.core.sizes import sizes_of
-from dl_split.core.text_files import read_yaml
+from dl_split.core.yaml_files import read_yaml
 
 CONFIG_FILE = "dl-split.yaml"
-LABEL_SOURCES = ("auto", "annotations", "names", "folders", "masks", "none")
-SETTING_NAMES = tuple(setting.name for setting in fields(Settings))
 
 _RUN_KEYS = ("images", "output", "sets", "jobs", "scheduler", "check")
-_COMMA_SEPARATED = ("columns", "object", "stratify")
 _SWITCH_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 _ALTERNATIVES = (
     (("ratio",), ("count", "per_class"), ("train_percent", "val_of_train")),
@@ -62,7 +59,7 @@ def load_config(named: PathLike | None) -> Config:
     file = absolute(named or CONFIG_FILE)
     if named is None and not file.exists():
         return Config()
-    content = _known_keys(read_yaml(file), (*SETTING_NAMES, *_RUN_KEYS), str(file))
+    content = _known_keys(read_yaml(file), (*ABOUT, *_RUN_KEYS), str(file))
     # An empty value clears a setting that can be empty, and otherwise leaves the default.
     may_be_empty = [name for name, default in asdict(Settings()).items() if default in ("", (), {})]
     content = {key: "" if value in ("null", "~") else value for key, value in content.items()}
@@ -73,7 +70,7 @@ def load_config(named: PathLike | None) -> Config:
 
     return Config(
         file=file,
-        settings=typed_settings({k: v for k, v in content.items() if k in SETTING_NAMES}, file.parent, file),
+        settings=typed_settings({k: v for k, v in content.items() if k in ABOUT}, file.parent, file),
         check=_check_settings(content.get("check", {}), file),
         images=tuple(path(folder, "images") for folder in _as_list(content.get("images", []))),
         output=path(content["output"], "output") if "output" in content else None,
@@ -85,10 +82,9 @@ def load_config(named: PathLike | None) -> Config:
 
 def typed_settings(given: Mapping[str, Any], folder: Path, file: Path | None = None) -> dict[str, Any]:
     """Settings as flags, keyword arguments or a YAML `file` spell them, in the types of `Settings`."""
-    types = {setting.name: setting.type for setting in fields(Settings)}
     typed: dict[str, Any] = {}
-    for name, value in _known_keys(given, SETTING_NAMES, str(file or "the options")).items():
-        typed[name] = _convert(_respell(name, value, types[name]), types[name], name, file)
+    for name, value in _known_keys(given, ABOUT, str(file or "the options")).items():
+        typed[name] = _convert(_respell(name, value, TYPES[name]), TYPES[name], name, file)
     if (source := typed.get("labels")) is not None:
         is_source = source.casefold() in LABEL_SOURCES
         typed["labels"] = source.casefold() if is_source else str(absolute(folder / source.replace("\\", "/")))
@@ -123,17 +119,25 @@ def validated(settings: Settings) -> Settings:
         )
     if settings.folds and not 2 <= settings.folds <= 100:
         raise UsageError(f"--folds {settings.folds} is out of range.", "Ask for 2 to 100 folds.")
+    if settings.max_pixels < 1:
+        raise UsageError(f"--max-pixels {settings.max_pixels} is out of range.", "Give 1 or more.")
     sizes_of(settings)
     return settings
 
 
 def differences(first: Settings, second: Settings) -> list[str]:
     """The settings that differ in meaning: `70/20/10` and `0.7:0.2:0.1` do not."""
-    same = SIZES if sizes_of(first) == sizes_of(second) else ()
-    return [n for n in SETTING_NAMES if n not in same and getattr(first, n) != getattr(second, n)]
+    same = settings_of(Role.SIZES) if sizes_of(first) == sizes_of(second) else ()
+    return [n for n in ABOUT if n not in same and getattr(first, n) != getattr(second, n)]
 
 
-def _known_keys(content: Mapping[str, Any], known: tuple[str, ...], where: str) -> dict[str, Any]:
+def spelled_differences(first: Settings, second: Settings) -> dict[str, tuple[str, str]]:
+    return {
+        name: (spelled(getattr(first, name)), spelled(getattr(second, name))) for name in differences(first, second)
+    }
+
+
+def _known_keys(content: Mapping[str, Any], known: Collection[str], where: str) -> dict[str, Any]:
     renamed = {}
     for key, value in content.items():
         name = key.strip().casefold().replace("-", "_").replace(" ", "_")
@@ -147,15 +151,15 @@ def _known_keys(content: Mapping[str, Any], known: tuple[str, ...], where: str) 
 
 
 def _respell(name: str, value: Any, wanted: Any) -> Any:
-    if name in ("ratio", "count") and isinstance(value, list | tuple):
+    if ABOUT[name].role == Role.SIZES and isinstance(value, list | tuple):
         return "/".join(str(part) for part in value if not isinstance(part, list | dict))
-    if name == "map" and not isinstance(value, Mapping):
+    if get_origin(wanted) is dict and not isinstance(value, Mapping):
         return dict(_renaming(pair) for pair in _as_list(value) if pair != "")
-    if name in ("similar", "new") or wanted is bool:
+    if get_origin(wanted) is Literal or wanted is bool:
         word = str(value).casefold() if isinstance(value, str | bool) else ""
         switch = _SWITCH_WORDS.get(word, word)
         return switch if wanted is bool else {True: "on", False: "off"}.get(switch, switch)  # type: ignore[arg-type]
-    if name in _COMMA_SEPARATED and isinstance(value, str):
+    if ABOUT[name].comma_separated and isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     if get_origin(wanted) is tuple:
         return [item for item in _as_list(value) if item != ""]

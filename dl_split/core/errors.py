@@ -1,6 +1,7 @@
 """The errors that dl-split raises on purpose."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class DlSplitError(Exception):
@@ -37,8 +38,6 @@ class LockedError(DlSplitError):
 
 def suggest(name: str, valid: Iterable[str]) -> str:
     """A remedy for a misspelt name: the nearest valid one, or else the choices."""
-    from difflib import get_close_matches
-
     spelling = {choice.casefold(): choice for choice in valid}
     if nearest := get_close_matches(name.casefold(), spelling, n=1):
         return f"Did you mean '{spelling[nearest[0]]}'?"

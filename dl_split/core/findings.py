@@ -1,10 +1,10 @@
 """Findings: things that are wrong or risky, each with a code and a remedy."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from dl_split.core.codes import CODES
-from dl_split.core.codes.severity import SEVERITIES, Severity
+from dl_split.core.codes import CODES, SEVERITIES, Severity
+from dl_split.core.settings import CheckSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +23,13 @@ def finding(code: str, message: str, remedy: str, paths: Iterable[str] = ()) -> 
     return Finding(code, CODES[code][0], message, remedy, tuple(paths))
 
 
-def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda found: SEVERITIES.index(found.severity)))
-
-
 def failing(strict: bool) -> tuple[Severity, ...]:
     """The severities that fail a check."""
     return ("error", "warning") if strict else ("error",)
+
+
+def as_configured(findings: Iterable[Finding], limits: CheckSettings) -> tuple[Finding, ...]:
+    """The findings that are not turned off, gravest first."""
+    weighed = ((found, limits.severity.get(found.code, found.severity)) for found in findings)
+    kept = (replace(found, severity=severity) for found, severity in weighed if severity != "off")
+    return tuple(sorted(kept, key=lambda found: SEVERITIES.index(found.severity)))

@@ -8,10 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints, Texts, blank, explode, ints, per_value, split_values
-from dl_split.core.splits import NOWHERE, TEST, TRAIN
+from dl_split.core.splits import NOWHERE, TEST, TRAIN, VAL
 
 BACKGROUND = "background"
 """The label of an image that is annotated as having no objects."""
+
+
+PUBLIC_COLUMNS = ("path", "split", "label", "verdict", "group", "sets", "fold", "note", "sha256")
+STATE_COLUMNS = ("home", "placed", "reason", "corrected", "former")
+COMPANION_COLUMNS = ("instances", "annotation", "mask")
+"""Present only in data sets that have them."""
+
+
+def is_trained(split: Ints) -> Bools:
+    """Train and val: a model has seen these, by learning from them or by being chosen on them."""
+    return (split >= TRAIN) & (split <= VAL)
+
+
+def is_in_split(split: Ints) -> Bools:
+    return (split >= TRAIN) & (split <= TEST)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +55,10 @@ class ImageTable:
     waiting: Bools
     fold: Ints
     """From 1, or 0 for none."""
+    reason: Texts
+    """For an excluded image, a `Reason`."""
     note: Texts
+    """The image's state in words, for people alone."""
     fields: dict[str, Texts]
     measured: NDArray[np.void] | None = None
     """Records of `scan.measured.MEASURED`, where the images were scanned. Unreadable ones are all zero."""
@@ -79,7 +97,7 @@ class ImageTable:
     @property
     def in_split(self) -> Bools:
         """The images in train, val or test."""
-        return (self.split >= TRAIN) & (self.split <= TEST)
+        return is_in_split(self.split)
 
     def label_entries(self) -> tuple[Ints, Ints, Ints, list[str]]:
         """One entry for each label of each image: its row, its class and its instances; then the classes."""

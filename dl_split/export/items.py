@@ -10,9 +10,10 @@ from dl_split.annotations.model import Annotations
 from dl_split.core.columns import Bools
 from dl_split.core.splits import TRAIN
 from dl_split.core.table import ImageTable
+from dl_split.export.augment.oversampling import repeats
+from dl_split.export.augment.pixels import deep_colour_codecs
+from dl_split.export.augment.variants import Variant, draw_variant
 from dl_split.export.options import Augmentation
-from dl_split.export.oversampling import repeats
-from dl_split.export.variants import Variant, draw_variant
 
 
 class Item(NamedTuple):
@@ -50,8 +51,6 @@ def items_of(table: ImageTable, chosen: Bools, extras: Extras, annotations: Anno
 
 def _need_codecs(table: ImageTable, augmented: Bools) -> None:
     """Refuse before anything is written if some image's depth could not be kept."""
-    from dl_split.export.pixels import deep_colour_codecs
-
     assert table.measured is not None
     if np.any(augmented & (table.measured["bits"] > 8) & np.isin(table.measured["mode"], (b"LA", b"RGB", b"RGBA"))):
         deep_colour_codecs()

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from dl_split.core.delimited import to_csv
 from dl_split.core.errors import InputError
 from dl_split.core.writing import replace_file
-from dl_split.manifest.reading import read_columns
+from dl_split.manifest.csv_files import read_columns
 from dl_split.scan.walk import EXPORT_MARKER
 
 LEDGER = f"{EXPORT_MARKER}/files.csv"
+SET_ASIDE = f"{EXPORT_MARKER}/set-aside"
 UNFINISHED = "__unfinished__"
 """Holds the export while it is written. Hugging Face, which looks for splits at any depth, skips such names."""
 FOLDER = "folder"

@@ -1,14 +1,21 @@
 """What an export carries of its split folder, so that `check` can judge it alike, on any machine."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
+from dl_split.core.columns import texts
 from dl_split.core.errors import InputError
-from dl_split.core.text_files import check_format, read_yaml, to_yaml
+from dl_split.core.paths import absolute
+from dl_split.core.table import ImageTable
+from dl_split.core.yaml_files import check_format, read_yaml, to_yaml
+from dl_split.export.ledger import ledger_bytes, parse_ledger
+from dl_split.manifest.split_folder import SplitFolder
+from dl_split.manifest.split_yaml import read_record
 from dl_split.manifest.store import MANIFEST, Snapshot
+from dl_split.scan.run import Run
 from dl_split.scan.walk import EXPORT_MARKER
 
 ORIGIN = f"{EXPORT_MARKER}/export.yaml"
@@ -41,3 +48,21 @@ def read_origin(export: Path) -> Origin:
         return msgspec.convert(content, Origin, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{export / ORIGIN} is damaged: {error}.", "Export again.") from None
+
+
+def open_export(run: Run, export: Path, origin: Origin, repair: bool = True) -> SplitFolder:
+    """The split folder as it was when the export was made."""
+    return SplitFolder.read(
+        run, *read_record(export / EXPORT_MARKER, run.options.root or absolute(export / origin.root)), repair
+    )
+
+
+def as_exported(table: ImageTable, export: Path, origin: Origin) -> ImageTable:
+    """The same rows, under the paths that a model which trained on the export was given."""
+    if origin.layout == "lists":
+        return table
+    # Of an image and its repeats, the image itself comes first.
+    entries = reversed(parse_ledger(ledger_bytes(export), export).items())
+    exported = {(entry.image, entry.own_hash): path for path, entry in entries}
+    paths = texts(exported.get(image, image[0]) for image in zip(table.path, table.sha256, strict=True))
+    return replace(table, root=export, path=paths)

@@ -14,10 +14,10 @@ from dl_split.core.columns import split_values
 from dl_split.core.delimited import to_csv
 from dl_split.core.findings import Finding
 from dl_split.core.table import ImageTable
+from dl_split.export.augment.variants import Variant
 from dl_split.export.items import Item
 from dl_split.export.names import distinct
 from dl_split.export.options import FileMode
-from dl_split.export.variants import Variant
 
 TEXT = "text"
 """The recipe of a file whose bytes are in the plan."""
@@ -45,6 +45,7 @@ class Wanted(NamedTuple):
     data: bytes = b""
     variant: Variant | None = None
     bits: int = 8
+    pixels: int = 0
 
 
 @dataclass
@@ -90,9 +91,8 @@ class Plan:
     def add_image(self, item: Item, path: str) -> None:
         image, sha256 = self.table.path[item.row], self.table.sha256[item.row]
         if item.variant:
-            self.files[path] = self._variant(image, sha256, item.variant)._replace(
-                image=image, bits=self._measured("bits", item.row)
-            )
+            wanted = self._variant(item.row, image, sha256, item.variant)
+            self.files[path] = wanted._replace(image=image, bits=self._measured("bits", item.row))
         else:
             self.files[path] = Wanted(self._recipe(image), sha256, image, image)
 
@@ -110,7 +110,7 @@ class Plan:
         sha256, extension = self.mask_hashes[mask], mask.rpartition(".")[2]
         if variant := item.variant and item.variant.for_mask():
             path += f".{extension if extension.lower() in ('tif', 'tiff', 'bmp') else 'png'}"
-            self.files[path] = self._variant(mask, sha256, variant)
+            self.files[path] = self._variant(item.row, mask, sha256, variant)
         else:
             path += f".{extension}"
             self.files[path] = Wanted(self._recipe(mask), sha256, mask)
@@ -151,9 +151,9 @@ class Plan:
     def _recipe(self, source: str) -> str:
         return self.mode if self.mode == "copy" else f"{self.mode} {_digest(f'{self.table.root}/{source}')}"
 
-    @staticmethod
-    def _variant(source: str, sha256: str, variant: Variant) -> Wanted:
-        return Wanted(f"variant {_digest(variant)}", sha256, source, variant=variant)
+    def _variant(self, row: int, source: str, sha256: str, variant: Variant) -> Wanted:
+        pixels = self._measured("width", row) * self._measured("height", row)
+        return Wanted(f"variant {_digest(variant)}", sha256, source, variant=variant, pixels=pixels)
 
 
 def _digest(value: object) -> str:

@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 
 from dl_split.core.columns import Bools, Ints, least_in_group
+from dl_split.core.paths import PathLike, PathMatcher
+from dl_split.core.summaries import Link
 from dl_split.core.table import ImageTable
-from dl_split.groups.grouping import Links
-from dl_split.groups.link import Link
+from dl_split.groups.links import Links
 
 
 def explain(table: ImageTable, links: Links, among: Bools, rank: Ints | None = None) -> Iterator[tuple[int, int, Link]]:
@@ -33,3 +34,9 @@ def explain(table: ImageTable, links: Links, among: Bools, rank: Ints | None = N
         first, second = int(similar.first[at]), int(similar.second[at])
         strength, transform = float(similar.strength[at]), similar.transform[at]
         yield first, second, Link(table.path[first], table.path[second], "similar", strength, transform)
+
+
+def members_of_group(table: ImageTable, path: PathLike) -> Bools:
+    [row] = PathMatcher(table.root, table.path.tolist()).find_each([path])
+    members: Bools = table.group == table.group[row]
+    return members

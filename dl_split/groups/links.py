@@ -1,14 +1,18 @@
-"""The `similar` links between the rows of a table."""
+"""The links between the rows of a table, and the groups that they form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from dl_split.core.columns import Bools, Floats, Ints, Texts, first_rows
+from dl_split.core.columns import Bools, Floats, Ints, Texts, first_rows, texts
 from dl_split.core.paths import PathMatcher
+from dl_split.core.summaries import Grouping
 from dl_split.core.table import ImageTable
+from dl_split.dataset.object_ids import roboflow_sources
+from dl_split.groups.components import components
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,77 @@ class SimilarLinks:
 
     def _columns(self) -> tuple[np.ndarray, ...]:
         return self.first, self.second, self.strength, self.transform
+
+
+@dataclass(frozen=True)
+class Links:
+    """Every link of a table. What follows from them is worked out once, when it is first asked for."""
+
+    content: Texts
+    ids: tuple[Texts, ...]
+    """Rows are linked by an equal content, or an equal id in one of these columns. Empty cells link nothing."""
+    similar: SimilarLinks
+    cut: Bools
+    """The rows that are left out to part a chain, and so join no group."""
+
+    @classmethod
+    def of(cls, table: ImageTable, similar: SimilarLinks, cut: Bools | None = None, with_ids: bool = True) -> Self:
+        ids = [roboflow_sources(table.path)]
+        if with_ids and "object" in table.fields:
+            ids.append(texts(map(str.casefold, table.fields["object"].tolist())))
+        cut = np.zeros(len(table), bool) if cut is None else cut
+        return cls(table.sha256, tuple(one for one in ids if one.any()), similar, cut)
+
+    def cutting(self, cut: Bools) -> Self:
+        """The same links with these rows cut, and no others."""
+        return self if np.array_equal(cut, self.cut) else replace(self, cut=cut)
+
+    @cached_property
+    def copy(self) -> Ints:
+        """For each row, the first with its content."""
+        return first_rows(self.content)
+
+    @cached_property
+    def objects(self) -> tuple[Ints, ...]:
+        """For each kind of id and each row, the first row with its id."""
+        return tuple(map(first_rows, self.ids))
+
+    @cached_property
+    def uncut(self) -> SimilarLinks:
+        return self.similar.take(~self.cut[self.similar.first] & ~self.cut[self.similar.second])
+
+    @cached_property
+    def unit(self) -> Ints:
+        """The groups that `object` and `copy` links alone form. No cut ever parts one."""
+        rows = np.arange(len(self.cut))
+        kept = rows[~self.cut]
+        partners = []
+        for partner in (self.copy, *self.objects):
+            first_kept = rows.copy()
+            first_kept[partner[kept[::-1]]] = kept[::-1]
+            partners.append(first_kept[partner[kept]])
+        return components(len(rows), np.tile(kept, len(partners)), np.concatenate(partners))
+
+    @cached_property
+    def group(self) -> Ints:
+        """Each row's group, numbered by its first row."""
+        return self.joined_by(self.uncut)
+
+    def grouping(self, present: Bools) -> Grouping:
+        def shared(partner: Ints) -> Bools:
+            return np.bincount(partner[present], minlength=len(partner))[partner] > 1
+
+        similar = np.zeros(len(present), bool)
+        similar[self.similar.first] = similar[self.similar.second] = True
+        by_object = np.logical_or.reduce([present & False, *map(shared, self.objects)])
+        kinds = {"object": by_object, "copy": shared(self.copy), "similar": similar}
+        linked = {kind: number for kind, rows in kinds.items() if (number := int(np.sum(rows & present)))}
+        sizes = np.bincount(self.group[present])
+        return Grouping(int(np.count_nonzero(sizes)), int(sizes.max(initial=0)), linked)
+
+    def joined_by(self, similar: SimilarLinks) -> Ints:
+        """The groups that the units form with just these `similar` links."""
+        return components(len(self.unit), self.unit[similar.first], self.unit[similar.second])[self.unit]
 
 
 def without_distinct(links: SimilarLinks, table: ImageTable, pairs: Sequence[tuple[str, str]]) -> SimilarLinks:

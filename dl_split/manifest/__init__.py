@@ -1,1 +1,1 @@
-"""The manifest, its files, and the rules for changing it."""
+"""The `SplitFolder`: its manifest, its files, and the rules for changing it."""

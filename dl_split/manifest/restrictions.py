@@ -5,13 +5,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from dl_split.core.columns import Bools, Ints, any_in_group, explode, per_value, split_values
+from dl_split.core.columns import Bools, any_in_group, explode, per_value, split_values
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.settings import Settings
 from dl_split.core.sizes import Ratio, Sizes, sizes_of
+from dl_split.core.states import Placed
 from dl_split.core.table import ImageTable
-from dl_split.manifest.model import Manifest, Placed, Reason
-from dl_split.manifest.record import Record
+from dl_split.dataset.values import Values
+from dl_split.manifest.model import Manifest
+from dl_split.manifest.split_yaml import Record
+from dl_split.selection.draw import Strata
 from dl_split.selection.targets import Target, target_of
 from dl_split.sets.selector import Selector
 
@@ -24,15 +27,14 @@ class Restrictions:
     not_trainable: Bools
     """Has a label that `--train-on` does not name."""
 
-    def barred_from_train(self, manifest: Manifest, group: Ints) -> Bools:
+    def barred_from_train(self, manifest: Manifest) -> Bools:
         """Every view of a part that may not be trained on."""
-        return any_in_group(self.not_trainable & ~manifest.missing, group)
+        return any_in_group(self.not_trainable & ~manifest.missing, manifest.links.group)
 
     def usable(self, manifest: Manifest) -> Bools:
         """The images that can be in a split at all."""
-        lost = (manifest.reason == Reason.MISSING) | (manifest.reason == Reason.UNREADABLE)
         outside = self.outside_where & (manifest.placed != Placed.MOVED)
-        usable: Bools = ~(lost | manifest.cut | (manifest.placed == Placed.DROPPED) | outside)
+        usable: Bools = ~(manifest.lost | manifest.cut | (manifest.placed == Placed.DROPPED) | outside)
         return usable
 
     def drawable(self, manifest: Manifest) -> Bools:
@@ -45,9 +47,9 @@ class Restrictions:
         outside: Bools = self.outside_sets & (manifest.placed != Placed.MOVED) & (manifest.placed != Placed.RENAMED)
         return outside
 
-    def target(self, manifest: Manifest, group: Ints, counted: Bools) -> Target:
+    def target(self, manifest: Manifest, counted: Bools) -> Target:
         # Adopted sizes already allow for what may not train.
-        barred = self.barred_from_train(manifest, group) & (not manifest.record.decisions.adopted_sizes)
+        barred = self.barred_from_train(manifest) & (not manifest.record.decisions.adopted_sizes)
         return target_of(manifest.table, sizes_asked(manifest.record), counted, barred)
 
 
@@ -57,8 +59,14 @@ def sizes_asked(record: Record) -> Sizes:
     return sizes_of(record.settings)
 
 
-def restrictions_of(selector: Selector, settings: Settings) -> Restrictions:
-    table = selector.values.table
+def strata_of(values: Values, settings: Settings) -> Strata:
+    return Strata.of(
+        values.table, [values.column(values.before_draw(name, "--stratify")) for name in settings.stratify]
+    )
+
+
+def restrictions_of(values: Values, record: Record) -> Restrictions:
+    table, settings, selector = values.table, record.settings, Selector(values, record.sets, for_selection=True)
     nobody = np.zeros(len(table), bool)
     return Restrictions(
         outside_where=~selector.select(settings.where) if settings.where else nobody,

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dl_split.core.errors import InputError
+from dl_split.core.paths import PathLike, absolute
 from dl_split.core.phrases import some
 from dl_split.core.writing import sole_writer, write_durably
 
@@ -34,6 +35,15 @@ class Snapshot:
 
 def is_split_folder(folder: Path) -> bool:
     return (folder / _DECIDED / RECORD).is_file() or (folder / RECORD).is_file()
+
+
+def existing_split_folder(named: PathLike) -> Path:
+    """The split folder that was named, which must exist."""
+    if not is_split_folder(folder := absolute(named)):
+        raise InputError(
+            f"{folder} is not a split folder: it has no {RECORD}.", "Make one with `dl-split split IMAGES -o FOLDER`."
+        )
+    return folder
 
 
 def is_settled(folder: Path) -> bool:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from dl_split.checks.counts import Count, Tally
 from dl_split.checks.coverage.model import Breakdown, Comparison, Coverage, Drift, Spread
 from dl_split.checks.coverage.proof import proven
 from dl_split.checks.coverage.traits import TRAITS
 from dl_split.checks.coverage.variation import spelled_range
 from dl_split.core.phrases import count, some
-from dl_split.report.tables import Table
+from dl_split.report.tables import Table, counts_table
 
 
 def coverage_tables(coverage: Coverage, against: Comparison | None) -> Iterator[Table]:
@@ -30,15 +29,6 @@ def coverage_tables(coverage: Coverage, against: Comparison | None) -> Iterator[
     return (table for table in tables if table.rows)
 
 
-def tally_table(tally: Tally, splits: Sequence[str]) -> Table:
-    return counts_table("Classes", (*tally.classes, tally.total, *tally.uncounted), splits, excluded_note(tally))
-
-
-def excluded_note(tally: Tally) -> str:
-    reasons = [f"{number:,} {reason}" for reason, number in tally.excluded.items()]
-    return f"Excluded: {some(reasons, 8)}." if reasons else ""
-
-
 def breakdown_title(breakdown: Breakdown) -> str:
     return f"By {breakdown.name}"
 
@@ -46,18 +36,6 @@ def breakdown_title(breakdown: Breakdown) -> str:
 def breakdown_note(breakdown: Breakdown) -> str:
     shown = len(breakdown.counts)
     return f"The {shown} commonest of {breakdown.values:,} values." if shown < breakdown.values else ""
-
-
-def counts_table(title: str, counts: Sequence[Count], splits: Sequence[str], note: str = "") -> Table:
-    has_target = any(row.target for row in counts)
-    header = ["", *(name for split in splits for name in (split, *["target"] * has_target, "groups"))]
-
-    def cells(row: Count, at: int) -> list[str]:
-        target = [f"{row.target[at]:,.0f}" if row.target else ""] * has_target
-        return [f"{row.images[at]:,}", *target, f"{row.groups[at]:,}"]
-
-    rows = [[row.name, *(cell for at in range(len(splits)) for cell in cells(row, at))] for row in counts]
-    return Table(title, header, rows, range(1, len(header)), note)
 
 
 def instances_table(coverage: Coverage) -> Table:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dl_split.core.codes.severity import Severity
+from dl_split.core.codes import Severity
 from dl_split.core.findings import Finding
 from dl_split.core.phrases import printable
 

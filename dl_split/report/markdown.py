@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from dl_split.checks.counts import Tally
 from dl_split.core.findings import Finding
 from dl_split.core.phrases import printable
 from dl_split.core.splits import SPLITS
-from dl_split.groups.link import Link
-from dl_split.report.coverage_tables import tally_table
-from dl_split.report.tables import Table
+from dl_split.core.summaries import Link, Tally
+from dl_split.report.tables import Table, tally_table
 
 _MOST_ROWS = 100
 """GitHub rejects a job summary of over a megabyte."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from dl_split.checks.scores.model import Mistake, Rate, Slice, SplitScore
 from dl_split.report.tables import Table
+from dl_split.scores.model import Mistake, Rate, Slice, SplitScore
 
 _WIDEST_MATRIX = 10
 

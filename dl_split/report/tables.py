@@ -1,8 +1,11 @@
-"""A table of text, which the terminal, Markdown and HTML each render in their own way."""
+"""Tables of text, which the terminal, Markdown and HTML each render in their own way; and those of counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
+
+from dl_split.core.phrases import some
+from dl_split.core.summaries import Count, Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,3 +23,24 @@ class Table:
             return self
         more = f"Showing {limit:,} of {len(self.rows):,} rows; --format json has them all."
         return replace(self, rows=self.rows[:limit], note=f"{self.note} {more}".strip())
+
+
+def tally_table(tally: Tally, splits: Sequence[str]) -> Table:
+    return counts_table("Classes", (*tally.classes, tally.total, *tally.uncounted), splits, excluded_note(tally))
+
+
+def excluded_note(tally: Tally) -> str:
+    reasons = [f"{number:,} {reason}" for reason, number in tally.excluded.items()]
+    return f"Excluded: {some(reasons, 8)}." if reasons else ""
+
+
+def counts_table(title: str, counts: Sequence[Count], splits: Sequence[str], note: str = "") -> Table:
+    has_target = any(row.target for row in counts)
+    header = ["", *(name for split in splits for name in (split, *["target"] * has_target, "groups"))]
+
+    def cells(row: Count, at: int) -> list[str]:
+        target = [f"{row.target[at]:,.0f}" if row.target else ""] * has_target
+        return [f"{row.images[at]:,}", *target, f"{row.groups[at]:,}"]
+
+    rows = [[row.name, *(cell for at in range(len(splits)) for cell in cells(row, at))] for row in counts]
+    return Table(title, header, rows, range(1, len(header)), note)

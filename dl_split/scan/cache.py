@@ -3,13 +3,14 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import PIL
+from platformdirs import user_cache_path
 
 from dl_split.core.paths import absolute
 
@@ -29,8 +30,6 @@ CREATE TABLE IF NOT EXISTS files (
 CREATE TABLE IF NOT EXISTS results (folder BLOB PRIMARY KEY, inputs TEXT, result BLOB);
 """
 _PER_QUERY = 900
-
-T = TypeVar("T")
 
 
 class CachedPicture(NamedTuple):
@@ -130,34 +129,10 @@ def _select(database: sqlite3.Connection, query: str, keys: Sequence[Any]) -> It
         yield from database.execute(f"{query} IN ({','.join('?' * len(some))})", some).fetchall()
 
 
-def with_cache(work: Callable[[Cache], T]) -> T:
-    """Run `work` with the user's cache. If that cache fails, run it again with a temporary one."""
-    file = cache_folder() / f"scan-{_code_version()}.sqlite"
-    try:
-        with suppress(OSError):  # SQLite reports a missing folder in turn.
-            file.parent.mkdir(parents=True, exist_ok=True)
-        with closing(Cache(file)) as usual:
-            return work(usual)
-    except sqlite3.DatabaseError as error:
-        problem = f"{file}: {error}"
-        if not isinstance(error, sqlite3.OperationalError) or "no such" in str(error):
-            _remove(file.parent.glob(file.name + "*"))
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory(prefix="dl-split-") as folder:
-        try:
-            with closing(Cache(Path(folder, file.name), problem)) as temporary:
-                return work(temporary)
-        except sqlite3.OperationalError as error:
-            raise OSError(f"Neither the cache nor {folder} can be written: {error}") from None
-
-
-def cache_folder() -> Path:
-    if named := os.environ.get("DL_SPLIT_CACHE_DIR"):
-        return absolute(named)
-    from platformdirs import user_cache_path
-
-    return user_cache_path("dl-split", appauthor=False)
+def cache_file() -> Path:
+    named = os.environ.get("DL_SPLIT_CACHE_DIR")
+    folder = absolute(named) if named else user_cache_path("dl-split", appauthor=False)
+    return folder / f"scan-{_code_version()}.sqlite"
 
 
 @cache
@@ -167,9 +142,3 @@ def _code_version() -> str:
     for module in sorted(Path(__file__).parent.glob("*.py")):
         checksum = zlib.crc32(module.read_bytes(), checksum)
     return f"{checksum:08x}"
-
-
-def _remove(files: Iterable[Path]) -> None:
-    for file in files:
-        with suppress(OSError):
-            file.unlink()

@@ -78,7 +78,10 @@ def decode(data: bytes, max_pixels: int, may_be_mask: bool = False) -> Picture:
 
 
 def open_image(data: bytes) -> Image.Image:
-    """Open a picture in any supported format. The caller limits its size."""
+    """Open a picture in any supported format. The caller limits its size.
+
+    This lifts Pillow's own limit for the whole process, so only workers call it.
+    """
     Image.MAX_IMAGE_PIXELS = None
     try:
         return Image.open(io.BytesIO(data), formats=_COMMON_FORMATS)
@@ -92,7 +95,7 @@ def _all_formats() -> tuple[str, ...]:
     try:
         from pillow_heif import register_heif_opener
     except ImportError:
-        return picture_formats()
+        return tuple(picture_formats())
     register_heif_opener()
     return (*picture_formats(), "HEIF")
 

@@ -6,11 +6,9 @@ Whatever these decline or fail on goes to Pillow, which reads every variant and 
 import struct
 from typing import NamedTuple
 
+import kornia_rs
 from PIL import Image
 
-from dl_split.scan.thumbnail import DECODE_SIDE
-
-_JPEG_MODES = {"Gray": ("GRAY", "L"), "YCbCr": ("RGB", "RGB")}
 _PNG_MODES = {0: ("mono", "L"), 2: ("rgb", "RGB")}
 _PNG_CHUNKS_FOR_PILLOW = (b"eXIf", b"acTL", b"tRNS", b"Raw profile")
 
@@ -24,8 +22,6 @@ class Decoded(NamedTuple):
 
 def decode_plain(data: bytes, max_pixels: int) -> Decoded | None:
     try:
-        if data.startswith(b"\xff\xd8"):
-            return _jpeg(data, max_pixels)
         if data.startswith(b"\x89PNG\r\n\x1a\n"):
             return _png(data, max_pixels)
     except Exception:  # Each library has its own exceptions for a broken file.
@@ -33,21 +29,7 @@ def decode_plain(data: bytes, max_pixels: int) -> Decoded | None:
     return None
 
 
-def _jpeg(data: bytes, max_pixels: int) -> Decoded | None:
-    import simplejpeg
-
-    height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
-    if colours not in _JPEG_MODES or width * height > max_pixels or b"Exif\0\0" in data:
-        return None
-    shrink = next(factor for factor in (8, 4, 2, 1) if factor == 1 or min(width, height) >= factor * DECODE_SIDE)
-    theirs, ours = _JPEG_MODES[colours]
-    pixels = simplejpeg.decode_jpeg(data, theirs, min_width=-(-width // shrink), min_height=-(-height // shrink))
-    return Decoded(Image.frombytes(ours, pixels.shape[1::-1], pixels), (width, height), "JPEG")
-
-
 def _png(data: bytes, max_pixels: int) -> Decoded | None:
-    import kornia_rs
-
     width, height, bits, colours = struct.unpack_from(">IIBB", data, 16)
     metadata = data[: data.index(b"IDAT")] + data[-4096:]
     is_plain = bits == 8 and colours in _PNG_MODES and not any(chunk in metadata for chunk in _PNG_CHUNKS_FOR_PILLOW)

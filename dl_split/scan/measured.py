@@ -1,25 +1,15 @@
 """The record that the scan keeps for each picture."""
 
-import numpy as np
-
+COUNTED = {"width": "<u4", "height": "<u4", "frames": "<u4", "bits": "u1", "orientation": "u1"}
 PROPERTIES = (
     *("brightness", "contrast", "sharpness", "blown_out", "saturation", "warmth", "tint"),
     *("background_level", "part_scale", "part_rotation"),
 )
 """What `properties.measure` measures. Levels are parts of the full range, from 0 to 1. NaN is undefined."""
 
-MEASURED = np.dtype(
-    [
-        ("width", "<u4"),
-        ("height", "<u4"),
-        ("frames", "<u4"),
-        ("bits", "u1"),
-        ("orientation", "u1"),
-        ("format", "S8"),
-        ("mode", "S6"),
-        *((name, "<f4") for name in PROPERTIES),
-    ]
-)
+MEASURED = [*COUNTED.items(), ("format", "S8"), ("mode", "S6"), *((name, "<f4") for name in PROPERTIES)]
+"""The record's names and NumPy types."""
+MEASURES = tuple(name for name, _ in MEASURED)
 
 
 def too_many_pixels(pixels: int) -> str:

@@ -5,15 +5,12 @@ import os
 
 import numpy as np
 
-from dl_split.scan.batch import Batch, BatchResult
+from dl_split.scan.batch import SHARED_PIXELS, Batch, BatchResult
 from dl_split.scan.cache import CachedPicture, known_contents
 from dl_split.scan.decode import Picture, TooManyPixelsError, UnreadableError, decode
-from dl_split.scan.measured import MEASURED, PROPERTIES
+from dl_split.scan.measured import MEASURED, MEASURES, PROPERTIES
 from dl_split.scan.properties import measure
 from dl_split.scan.signature import signatures
-
-SHARED_PIXELS = 64_000_000
-"""Larger images are read one at a time, so that memory does not grow with the number of workers."""
 
 
 def read_batch(batch: Batch) -> BatchResult:
@@ -57,7 +54,7 @@ def _for_the_cache(by_hash: dict[str, Picture]) -> list[CachedPicture]:
     pictures = list(by_hash.values())
     measured = np.zeros(len(pictures), MEASURED)
     properties = measure(pictures)
-    for name in MEASURED.names or ():
+    for name in MEASURES:
         measured[name] = properties[name] if name in PROPERTIES else [getattr(p, name) for p in pictures]
     thumbnails = [picture.thumbnail for picture in pictures]
     return [

@@ -1,24 +1,20 @@
 """Measuring the listed files: from the cache where it can, and by reading them where it must."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Ints, Texts, blank, ints
 from dl_split.core.paths import on_disk
-from dl_split.core.progress import Progress, no_progress
 from dl_split.scan.batch import Batch, merged, portions, workers_worth_starting
-from dl_split.scan.cache import Cache, stored_thumbnails
 from dl_split.scan.measured import MEASURED, too_many_pixels
+from dl_split.scan.run import Run
+from dl_split.scan.signature import SIGNATURE_BYTES
 from dl_split.scan.walk import Listing
-
-if TYPE_CHECKING:
-    from dl_split.scan.thumbnail import Thumbnail
+from dl_split.scan.workers import run_batches, start_workers
 
 NO_PICTURE = 0
 """The picture id of a file that could not be read."""
@@ -40,17 +36,14 @@ class Scanned:
 
 @dataclass(frozen=True, slots=True)
 class Scanner:
-    cache: Cache
-    jobs: int
+    run: Run
     max_pixels: int
-    scheduler: str = ""
-    progress: Progress = no_progress
 
     def scan(self, listing: Listing, may_be_mask: Collection[int] = ()) -> Scanned:
         """Hash and measure every picture file. The rows in `may_be_mask` are also looked at as masks."""
         picture = self._unchanged(listing)
         masks = ints(may_be_mask)
-        unexamined = [row[0] for row in self.cache.pictures(picture[masks].tolist()) if row[3] is None]
+        unexamined = [row[0] for row in self.run.cache.pictures(picture[masks].tolist()) if row[3] is None]
         picture[masks[np.isin(picture[masks], unexamined)]] = NO_PICTURE
         problem = blank(len(picture))
         decoded = self._read(listing, may_be_mask, picture, problem) if not picture.all() else 0
@@ -67,7 +60,7 @@ class Scanner:
         ids, row_of = np.unique(picture, return_inverse=True)
         sha256, measured, values = blank(len(ids)), np.zeros(len(ids), MEASURED), blank(len(ids))
         for start in range(0, len(ids), 50_000):
-            if rows := list(self.cache.pictures(ids[start : start + 50_000].tolist())):
+            if rows := list(self.run.cache.pictures(ids[start : start + 50_000].tolist())):
                 found, hashes, records, mask_values = zip(*rows, strict=True)
                 at = np.searchsorted(ids, found)
                 sha256[at], values[at] = hashes, mask_values
@@ -76,19 +69,17 @@ class Scanner:
 
     def signatures(self, picture: Ints) -> NDArray[np.uint8]:
         """The signatures of distinct cached pictures."""
-        from dl_split.scan.signature import SIGNATURE_BYTES
-
         order = np.argsort(picture)
         signatures = np.zeros((len(picture), SIGNATURE_BYTES), np.uint8)
         for start in range(0, len(order), 50_000):
             rows = order[start : start + 50_000]
-            stored = b"".join(value for _, value in sorted(self.cache.signatures(picture[rows].tolist())))
+            stored = b"".join(value for _, value in sorted(self.run.cache.signatures(picture[rows].tolist())))
             signatures[rows] = np.frombuffer(stored, np.uint8).reshape(len(rows), -1)
         return signatures
 
     def _unchanged(self, listing: Listing) -> Ints:
         """The picture id of each file whose stamp the cache knows."""
-        known = {(path, stamp): picture for path, stamp, picture in self.cache.files(listing.root)}
+        known = {(path, stamp): picture for path, stamp, picture in self.run.cache.files(listing.root)}
         if not known:
             return np.full(len(listing.images), NO_PICTURE)
         files = listing.images.items()
@@ -96,14 +87,12 @@ class Scanner:
 
     def _read(self, listing: Listing, may_be_mask: Collection[int], picture: Ints, problem: Texts) -> int:
         """Fill in `picture` or `problem` for each row that lacks a picture, saving the cache on the way."""
-        from dl_split.scan.workers import run_batches, start_workers
-
         paths, (sizes, stamps) = list(listing.images), zip(*listing.images.values(), strict=True)
         unread = np.flatnonzero(picture == NO_PICTURE).tolist()
-        root, cache_file = str(listing.root), str(self.cache.file)
+        root, cache_file = str(listing.root), str(self.run.cache.file)
         done = decoded = 0
-        jobs = workers_worth_starting(len(unread), sum(sizes[row] for row in unread), self.jobs)
-        with start_workers(jobs, self.scheduler) as workers:
+        jobs = workers_worth_starting(len(unread), sum(sizes[row] for row in unread), self.run.options.jobs)
+        with start_workers(jobs, self.run.options.scheduler) as workers:
             batches = (
                 Batch(
                     rows,
@@ -116,23 +105,9 @@ class Scanner:
             )
             for result in merged(run_batches(workers, batches)):
                 files = [(paths[row], stamps[row], sha256) for row, sha256 in result.hashes.items()]
-                picture[list(result.hashes)] = self.cache.store(listing.root, files, result.pictures)
+                picture[list(result.hashes)] = self.run.cache.store(listing.root, files, result.pictures)
                 problem[list(result.problems)] = list(result.problems.values())
                 decoded += len(result.pictures)
                 done += len(result.hashes) + len(result.problems)
-                self.progress("Reading", done, len(unread))
+                self.run.options.progress("Reading", done, len(unread))
         return decoded
-
-
-@dataclass(frozen=True, slots=True)
-class ThumbnailLoader:
-    """Loads the thumbnails of rows from the cache, in any thread or process."""
-
-    cache_file: Path
-    picture: Ints
-
-    def __call__(self, rows: Ints | Sequence[int]) -> list["Thumbnail"]:
-        from dl_split.scan.thumbnail import Thumbnail
-
-        ids = self.picture[np.asarray(rows, np.int64)].tolist()
-        return [Thumbnail.from_bytes(stored) for stored in stored_thumbnails(self.cache_file, ids)]

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from dl_split.annotations.beside import files_beside
 from dl_split.core.errors import InputError
+from dl_split.core.options import Progress, no_progress
 from dl_split.core.paths import relative
-from dl_split.core.progress import Progress, no_progress
 
 EXPORT_MARKER = ".dl-split-export"
 """What the top of an export holds, so that a scan from above does not count its images twice."""
@@ -138,15 +138,13 @@ def is_picture_extension(extension: str) -> bool:
     """Whether files with this lower-case extension are pictures."""
     if extension in _COMMON_IMAGES or extension in _COMMON_OTHERS:
         return extension in _COMMON_IMAGES
-    from PIL import Image
-
-    return Image.registered_extensions().get("." + extension) in picture_formats()
+    return any(f".{extension}" in extensions for extensions in picture_formats().values())
 
 
 @cache
-def picture_formats() -> tuple[str, ...]:
-    """What Pillow can open, less the documents, data files and videos that it merely recognises."""
-    from PIL import Image
+def picture_formats() -> dict[str, list[str]]:
+    """What Pillow can open, with its extensions, less the documents, data files and videos that it merely knows."""
+    from PIL import Image  # Only unusual extensions need it, so most unchanged runs do not.
 
-    Image.init()
-    return tuple(name for name in Image.ID if name not in _NOT_PICTURES)
+    extensions = Image.registered_extensions()
+    return {name: [e for e in extensions if extensions[e] == name] for name in Image.ID if name not in _NOT_PICTURES}

@@ -6,18 +6,23 @@ import signal
 import threading
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
 from multiprocessing import Pipe
-from typing import Any
+from typing import Any, TypeVar
 
 from dl_split.core.errors import UsageError
 from dl_split.scan.batch import Batch, BatchResult, workers_worth_starting
+from dl_split.scan.run import Run
+from dl_split.scan.walk import Listing
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+T = TypeVar("T")
 
 
 class LocalWorkers:
@@ -27,10 +32,14 @@ class LocalWorkers:
 
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
+        self._starting = threading.Lock()
 
     def submit(self, batch: Batch) -> Future[BatchResult]:
+        return self.call(_read_batch, batch)
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         try:
-            future: Future[BatchResult] = self._pool().submit(_read_batch, batch)
+            future: Future[T] = self._pool().submit(function, *arguments)
         except BrokenExecutor as crash:  # Another batch has broken the pool this very moment.
             future = Future()
             future.set_exception(crash)
@@ -42,10 +51,10 @@ class LocalWorkers:
 
     def _pool(self) -> Any:
         """The running pool, or a new one if a crash broke it."""
-        import loky
+        import loky  # Slow to load, and most commands start no worker.
 
         # It warns if a pool changes size while it is warming up, and then waits, which is all that is needed.
-        with warnings.catch_warnings(action="ignore"):
+        with self._starting, warnings.catch_warnings(action="ignore"):
             return loky.get_reusable_executor(
                 self.jobs, initializer=_start_worker, initargs=(_lifeline()[0],), env=_ONE_THREAD
             )
@@ -93,11 +102,13 @@ def start_workers(jobs: int, scheduler: str) -> Iterator[Workers]:
     workers.close(abandon=False)
 
 
-def warm_up(sizes: Sequence[int], jobs: int) -> None:
-    """Start the workers that files of these sizes will need, so that they load while this process does."""
-    workers = LocalWorkers(workers_worth_starting(len(sizes), sum(sizes), jobs))
-    for _ in range(workers.jobs):
-        workers.submit(Batch([], [], [], "", 0))
+def warm_up(run: Run, listing: Listing) -> None:
+    """For images that were never read, start the workers now, so that they load while this process does."""
+    if listing.images and not run.options.scheduler and not run.cache.has_read(listing.root):
+        size = sum(size for size, _ in listing.images.values())
+        workers = LocalWorkers(workers_worth_starting(len(listing.images), size, run.options.jobs))
+        for _ in range(workers.jobs):
+            workers.submit(Batch([], [], [], "", 0))
 
 
 def run_batches(workers: Workers, batches: Iterable[Batch]) -> Iterator[BatchResult]:

@@ -1,17 +1,25 @@
 """Cutting a chain of similar images, such as a video, that is too long for the sizes asked."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from dl_split.core.columns import Floats, Ints
-from dl_split.groups.links import SimilarLinks
+from dl_split.core.columns import Bools, Floats, Ints
+from dl_split.core.splits import NOWHERE
+from dl_split.groups.links import Links, SimilarLinks
+from dl_split.selection.draw import Draw
+from dl_split.selection.problem import SIZE
+from dl_split.selection.targets import reachable
 
 _SHORTEST_CHAIN = 4
 """Images that are all within fewer links of each other are shots of one thing, and are never cut."""
 _SMOOTHINGS = 30
+_LARGE_GROUP = 24
+"""Up to this many images, a group that unbalances only its class is left whole."""
+_MOST_CUTS = 100
+_GROUPS_TRIED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,3 +93,49 @@ def _hops(neighbours: list[list[int]], start: int) -> Ints:
                 hops[neighbour] = hops[node] + 1
                 queue.append(neighbour)
     return np.array([hops[node] for node in range(len(neighbours))])
+
+
+def draw_with_cuts(draw: Draw, links: Links) -> tuple[Ints, Bools]:
+    """Draw whole groups; then, while a bin falls far short, free a piece of a chain for it and draw again.
+
+    Returns each image's bin, and the images that are cut.
+    """
+    wished = draw
+    for _ in range(_MOST_CUTS):
+        bins = draw.run(links.group)
+        rows = _rows_to_cut(draw, bins, links) if len(links.similar) else None
+        if rows is None:
+            break
+        links = links.cutting(links.cut | rows)
+        draw = replace(wished, target=wished.target.without(links.cut))
+    else:
+        bins = draw.run(links.group)
+    return bins, links.cut
+
+
+def _rows_to_cut(draw: Draw, bins: Ints, links: Links) -> Bools | None:
+    strata, target, group = draw.strata, draw.target, links.group
+    entries = target.counted[strata.rows] & (strata.stratum <= strata.classes)
+    rows, stratum = strata.rows[entries], strata.stratum[entries]
+    wished = target.amounts(rows, stratum, np.ones_like(rows), 1 + strata.classes)
+    held, fixed = np.zeros_like(wished), np.zeros_like(wished)
+    np.add.at(held, (bins[rows], stratum), 1)
+    is_free = draw.placed[rows] == NOWHERE
+    np.add.at(fixed, (bins[rows[~is_free]], stratum[~is_free]), 1)
+    is_open = draw.allowed[rows[is_free]].any(axis=0)
+    wanted = reachable(wished, fixed, is_open, target.slack)
+    short = wanted - held
+    is_far_short = (short > np.maximum(2, wanted / 4)) | ((held == 0) & (wanted >= 1))
+    smallest_bin = wanted[wanted[:, SIZE] > 0, SIZE].min(initial=_LARGE_GROUP)
+
+    # Classes first: mending them mends the totals too.
+    for place, column in sorted(np.argwhere(is_far_short).tolist(), key=lambda at: (at[1] == SIZE, -short[*at])):
+        spare = is_free & (stratum == column) & (short[bins[rows], column] < 0) & draw.allowed[rows, place]
+        groups, sizes = np.unique(group[rows[spare]], return_counts=True)
+        too_big = max(short[place, column], smallest_bin if column == SIZE else _LARGE_GROUP)
+        for at in np.argsort(-sizes, kind="stable")[:_GROUPS_TRIED].tolist():
+            if sizes[at] > too_big:
+                chain = Chain.of(np.flatnonzero(group == groups[at]), links.unit, links.uncut)
+                if chain and (units := chain.cut_off(short[place, column])) is not None:
+                    return np.isin(links.unit, units)
+    return None

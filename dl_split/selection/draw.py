@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from dl_split.core.columns import Bools, Floats, Ints, Texts, factorize, least_in_group
 from dl_split.core.splits import NOWHERE

@@ -3,18 +3,12 @@
 import fnmatch
 import operator
 import re
-import unicodedata
 from collections.abc import Callable
 
-from dl_split.core.columns import as_number, natural_order
-from dl_split.labels.patterns import checked_regex
+from dl_split.core.text import as_number, checked_regex, composed, natural_order
 from dl_split.sets.parser import Comparison
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-
-
-def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def predicate(comparison: Comparison) -> Callable[[str], bool]:

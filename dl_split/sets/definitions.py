@@ -6,8 +6,11 @@ from typing import Any
 
 import msgspec
 
+from dl_split.core.config import Config
 from dl_split.core.errors import InputError
-from dl_split.core.text_files import check_format, read_yaml, to_yaml
+from dl_split.core.options import Options
+from dl_split.core.phrases import count
+from dl_split.core.yaml_files import check_format, read_yaml, to_yaml
 
 SETS_FILE = "sets.yaml"
 FORMAT = 1
@@ -21,12 +24,34 @@ class SetDefinition:
     paths: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        listed = count(len(self.paths), "path") if self.paths else ""
+        described = " or ".join(filter(None, (self.where, listed)))
+        return f"{described}, without {count(len(self.without), 'path')}" if self.without else described
+
 
 @dataclass(frozen=True, slots=True)
 class Sets:
     definitions: dict[str, SetDefinition] = field(default_factory=dict)
     file: Path | None = None
     """Paths are as in the manifest, or relative to this file."""
+
+
+def usual_sets_file(config: Config) -> Path:
+    """Beside the config, which is in the working folder unless another was named."""
+    return (config.file.parent if config.file else Path.cwd()) / SETS_FILE
+
+
+def current_sets(options: Options, recorded: Sets | None = None) -> Sets:
+    """The sets of the file that was named, recorded or is in the working folder; else the recorded ones."""
+    if options.sets_file and not options.sets_file.exists() and options.sets_file != options.config.sets:
+        raise InputError(f"{options.sets_file} does not exist.", "Create it with `dl-split sets add`.")
+    for file in (options.sets_file, recorded and recorded.file, usual_sets_file(options.config)):
+        if file and file.is_file() and (sets := read_sets(file)).definitions:
+            return sets
+        if file and file.is_file() and recorded and file == recorded.file:
+            return Sets()
+    return recorded or Sets()
 
 
 def read_sets(file: Path) -> Sets:

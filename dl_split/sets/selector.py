@@ -11,11 +11,12 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import PathMatcher
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import SPLIT_NAMES
-from dl_split.sets.comparisons import composed, predicate
+from dl_split.core.text import composed
+from dl_split.dataset.values import AFTER_THE_DRAW, FLAGS, SEVERAL_IN_A_CELL, Values
+from dl_split.sets.comparisons import predicate
 from dl_split.sets.definitions import Sets
 from dl_split.sets.parser import Comparison, Filter, Flag, Junction, Not, Token, mistake, parse
 from dl_split.sets.references import asks_for_no_set, refuse_cycles, spelled_set
-from dl_split.sets.values import AFTER_THE_DRAW, FLAGS, SEVERAL_IN_A_CELL, Values
 
 _CLOSED_VALUES = {"split": (*SPLIT_NAMES, ""), "verdict": ("good", "bad", "")}
 

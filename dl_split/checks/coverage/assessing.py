@@ -1,15 +1,15 @@
 """Running every check of coverage."""
 
-from dl_split.checks.counts import Tally
 from dl_split.checks.coverage.facets import SETS, Facet, breakdown, field_facets, folder_facet, instances_of
 from dl_split.checks.coverage.gaps import find_gaps
 from dl_split.checks.coverage.model import Coverage
 from dl_split.checks.coverage.odd import odd_findings, odd_images
-from dl_split.checks.coverage.population import Population
 from dl_split.checks.coverage.proof import proof_findings, proof_of
 from dl_split.checks.coverage.shortcuts import find_shortcuts, shortcut_findings
 from dl_split.checks.coverage.variation import variation_findings, variation_of
+from dl_split.checks.population import Population
 from dl_split.core.findings import Finding
+from dl_split.core.summaries import Tally
 
 
 def coverage_of(population: Population, tally: Tally) -> tuple[Coverage, tuple[Finding, ...]]:

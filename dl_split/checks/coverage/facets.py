@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dl_split.checks.counts import Count
 from dl_split.checks.coverage.model import Breakdown, Instances
-from dl_split.checks.coverage.population import Entries, Population
+from dl_split.checks.population import Entries, Population
 from dl_split.checks.tally import counts_by
-from dl_split.core.columns import Texts, factorize, natural_order, texts
+from dl_split.core.columns import Texts, factorize, texts
+from dl_split.core.summaries import Count
+from dl_split.core.text import natural_order
 
 SETS = "set"
 
@@ -76,9 +77,9 @@ def breakdown(population: Population, facet: Facet) -> Breakdown:
     entries, width = facet.entries, len(population.splits)
     images, groups = population.count(entries)
     wanted = images.astype(np.float64)
-    if has_target := population.subject.target is not None:
+    if has_target := population.target is not None:
         code_of = {name: code for code, name in enumerate(entries.names)}
-        for row in counts_by(population.subject, *entries):
+        for row in counts_by(population, *entries):
             wanted[code_of[row.name]] += np.subtract(row.target or row.images, row.images)
     shown = sorted(entries.commonest(_MOST_COUNTED).tolist(), key=lambda code: natural_order(entries.names[code]))
     counts = (
@@ -99,7 +100,7 @@ def instances_of(population: Population, classes: tuple[Count, ...]) -> Iterator
     if not (table.instances != "").any():
         return
     rows, codes, numbers, names = table.label_entries()
-    kept = population.subject.counted[rows] & (table.instances[rows] != "")
+    kept = population.counted[rows] & (table.instances[rows] != "")
     totals = np.zeros((len(names), len(population.splits)), np.int64)
     np.add.at(totals, (codes[kept], table.split[rows[kept]]), numbers[kept])
     objects = dict(zip(names, totals.tolist(), strict=True))

@@ -7,7 +7,7 @@ import numpy as np
 
 from dl_split.checks.coverage.facets import SETS, Facet
 from dl_split.checks.coverage.model import Gap
-from dl_split.checks.coverage.population import Entries, Population, union
+from dl_split.checks.population import Entries, Population, union
 from dl_split.checks.statistics import FALSE_ALARMS, log_choose
 from dl_split.core.columns import Bools, Floats, Ints, gather
 from dl_split.core.findings import Finding, finding

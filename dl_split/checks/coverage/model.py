@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dl_split.checks.counts import Count
+from dl_split.core.summaries import Count
 
 
 @dataclass(frozen=True, slots=True)

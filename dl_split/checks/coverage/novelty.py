@@ -4,23 +4,27 @@ An image is represented if train has one that is as close to it as train's own g
 both in its measured properties and in its layout.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.checks.coverage.model import Comparison, Stranger
-from dl_split.checks.coverage.population import Entries, Population, some_of, union
 from dl_split.checks.coverage.traits import TRAITS, trait_values
 from dl_split.checks.coverage.variation import Sides, compare
+from dl_split.checks.population import Entries, Population, some_of, union
 from dl_split.checks.statistics import FALSE_ALARMS, log_chance_of_excess
-from dl_split.checks.subject import Loader
 from dl_split.core.columns import Bools, Floats, Ints, first_rows
-from dl_split.core.errors import ImpossibleRequestError
+from dl_split.core.errors import ImpossibleRequestError, InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
+from dl_split.core.settings import Settings
 from dl_split.core.table import ImageTable
+from dl_split.dataset.read import read_dataset
+from dl_split.scan.pictures import Pictures
+from dl_split.scan.run import Run
 
 RUNTIME = "runtime"
 
@@ -33,29 +37,41 @@ _LEAST_DISTANCE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
-class Runtime:
-    """Readable images from the running line, with their measurements."""
+class Against:
+    """Readable images from the running line, and how they compare with train."""
 
     table: ImageTable
-    thumbnails: Loader
+    pictures: Pictures
+    comparison: Comparison
 
 
-def compare_with_train(population: Population, runtime: Runtime) -> tuple[Comparison, list[Finding]]:
+def compare_with_train(run: Run, population: Population, folders: Sequence[Path]) -> tuple[Against, list[Finding]]:
+    # Images from the line have no labels yet, and need not be named like the others.
+    settings = Settings(labels="none", object=("none",), max_pixels=population.settings.max_pixels)
+    dataset = read_dataset(run, folders, settings)
+    if not len(rows := np.flatnonzero(dataset.pictures.readable)):
+        raise InputError(f"No image in {some(list(map(str, folders)))} can be read.", "Give --against other images.")
+    table, pictures = dataset.table.take(rows), dataset.pictures.take(rows)
+    comparison, findings = _compared(population, table, pictures)
+    return Against(table, pictures, comparison), [*findings, *(f for f in dataset.findings if f.code == "unreadable")]
+
+
+def _compared(population: Population, runtime: ImageTable, pictures: Pictures) -> tuple[Comparison, list[Finding]]:
     """Copies among the runtime images count once as evidence."""
     if (groups := int((population.in_train & population.sampled).sum())) < _FEWEST_GROUPS:
         raise ImpossibleRequestError(
             f"train has {count(groups, 'group')}, too few to tell what is usual for it.",
             f"--against needs at least {_FEWEST_GROUPS}. Add images of other objects.",
         )
-    assert runtime.table.measured is not None
-    train, images = some_of(np.flatnonzero(population.in_train), _MOST_OF_TRAIN), len(runtime.table)
-    group = population.subject.group[train]
+    assert runtime.measured is not None
+    train, images = some_of(np.flatnonzero(population.in_train), _MOST_OF_TRAIN), len(runtime)
+    group = population.group[train]
     is_train = np.arange(len(train) + images) < len(train)
-    tested = np.concatenate([_firsts(group), first_rows(runtime.table.sha256) == np.arange(images)])
-    traits = trait_values(np.concatenate([population.measured[train], runtime.table.measured]), is_train)
+    tested = np.concatenate([_firsts(group), first_rows(runtime.sha256) == np.arange(images)])
+    traits = trait_values(np.concatenate([population.measured[train], runtime.measured]), is_train)
 
     properties = _standardised(traits, is_train)
-    layouts = [_layouts(population.subject.thumbnails, train), _layouts(runtime.thumbnails, np.arange(images))]
+    layouts = [_layouts(population.pictures, train), _layouts(pictures, np.arange(images))]
     by_properties, by_layout = _novelty(properties, group), _novelty(np.concatenate(layouts), group)
     is_layout = by_layout[0] > by_properties[0]
     novelty, nearest = (np.where(is_layout, *pair) for pair in zip(by_layout, by_properties, strict=True))
@@ -70,7 +86,7 @@ def compare_with_train(population: Population, runtime: Runtime) -> tuple[Compar
         steps = properties[row] - properties[nearest[row]]
         trait = list(TRAITS.values())[np.abs(steps).argmax()]
         reason = "other content" if is_layout[row] else trait.more if steps[np.abs(steps).argmax()] > 0 else trait.less
-        paths = runtime.table.path[row - len(train)], population.table.path[train[nearest[row]]]
+        paths = runtime.path[row - len(train)], population.table.path[train[nearest[row]]]
         return Stranger(*paths, round(float(novelty[row]), 2), reason if is_strange[row] else "represented")
 
     ranked = len(train) + np.lexsort((-novelty[~is_train], ~is_strange[~is_train]))
@@ -87,9 +103,7 @@ def compare_with_train(population: Population, runtime: Runtime) -> tuple[Compar
     is_beyond_chance = bool(variation.drifts) or log_chance_of_excess(*evidence) < np.log(FALSE_ALARMS)
     if not is_beyond_chance or comparison.unrepresented < _LEAST_SHARE * images:
         return comparison, []
-    return comparison, [
-        _finding(comparison, runtime.table.path[ranked[: comparison.unrepresented] - len(train)].tolist())
-    ]
+    return comparison, [_finding(comparison, runtime.path[ranked[: comparison.unrepresented] - len(train)].tolist())]
 
 
 def _firsts(group: Ints) -> Bools:
@@ -108,12 +122,12 @@ def _standardised(traits: Mapping[str, Floats], is_train: Bools) -> NDArray[np.f
     return columns
 
 
-def _layouts(thumbnails: Loader, rows: Ints) -> NDArray[np.float32]:
+def _layouts(pictures: Pictures, rows: Ints) -> NDArray[np.float32]:
     """Where each picture is light and dark, whatever its exposure."""
     parts = []
     for start in range(0, len(rows), _AT_ONCE):
-        loaded = thumbnails(rows[start : start + _AT_ONCE].tolist())
-        coarse = np.array([one.colour for one in loaded if one], np.float32).mean(axis=3).reshape(len(loaded), -1)
+        loaded = pictures.thumbnails(rows[start : start + _AT_ONCE])
+        coarse = np.array([one.colour for one in loaded], np.float32).mean(axis=3).reshape(len(loaded), -1)
         coarse -= coarse.mean(axis=1, keepdims=True)
         # The noise of a picture that is nearly flat is not blown up into a layout.
         parts.append(coarse / np.maximum(np.linalg.norm(coarse, axis=1, keepdims=True), 16))

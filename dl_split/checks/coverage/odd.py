@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dl_split.checks.coverage.model import OddImages
-from dl_split.checks.coverage.population import Population
+from dl_split.checks.population import Population
 from dl_split.core.columns import Floats
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count

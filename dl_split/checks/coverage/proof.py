@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from dl_split.checks.coverage.model import Proof
-from dl_split.checks.coverage.population import Population
+from dl_split.checks.population import Population
 from dl_split.checks.statistics import groups_to_prove, recall_proven
 from dl_split.core.columns import any_in_group
 from dl_split.core.findings import Finding, finding
@@ -19,7 +19,7 @@ def proof_of(population: Population) -> tuple[Proof, ...]:
     in_test = population.present & (population.table.split == TEST)
     if not in_test.any():
         return ()
-    unseen = in_test & ~any_in_group(population.present & ~in_test, population.subject.group)
+    unseen = in_test & ~any_in_group(population.present & ~in_test, population.group)
     proofs: dict[str, Proof] = {}
     for entries in (population.labels, population.verdicts):
         images, groups = (counts[:, TEST].tolist() for counts in population.count(entries.among(unseen)))

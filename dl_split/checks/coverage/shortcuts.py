@@ -8,14 +8,14 @@ import numpy as np
 
 from dl_split.checks.coverage.facets import Facet
 from dl_split.checks.coverage.model import Shortcut
-from dl_split.checks.coverage.population import Entries, Population
 from dl_split.checks.coverage.traits import TRAITS
+from dl_split.checks.population import Entries, Population
 from dl_split.checks.statistics import FALSE_ALARMS, log_chance_of_excess, log_choose
 from dl_split.core.columns import Floats, Ints
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
-from dl_split.labels.verdicts import words_of
-from dl_split.labels.words import BAD, GOOD
+from dl_split.dataset.labels.verdicts import words_of
+from dl_split.dataset.labels.words import BAD, GOOD
 
 _LEAST_ACCURACY = 0.72
 """Bad parts that all come from one of two equally busy days give 0.75."""
@@ -83,7 +83,7 @@ def _clues(population: Population, facets: Sequence[Facet], rows: Ints) -> Itera
 
 def _restates_the_label(population: Population, facet: Facet) -> bool:
     """As a field called `defect_type` does, or the folders `ok_front` and `def_front`."""
-    classes, words = {name.casefold() for name in population.labels.names}, words_of(population.subject.settings)
+    classes, words = {name.casefold() for name in population.labels.names}, words_of(population.settings)
     values = [value for value in facet.entries.names if not value.isdigit()]
     return bool(
         _NAMES_A_LABEL.search(facet.name)

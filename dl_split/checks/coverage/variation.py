@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dl_split.checks.coverage.model import Drift, Spread
-from dl_split.checks.coverage.population import Entries, Population, union
 from dl_split.checks.coverage.traits import TRAITS, Trait
+from dl_split.checks.population import Entries, Population, union
 from dl_split.checks.statistics import FALSE_ALARMS, log_chance_of_excess
 from dl_split.core.columns import Bools, Floats, Ints
 from dl_split.core.findings import Finding, finding

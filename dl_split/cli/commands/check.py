@@ -6,8 +6,14 @@ import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import GATE_FAILED, call, present
+from dl_split.cli.calling import GATE_FAILED, call, present
 from dl_split.cli.streams import write
+from dl_split.cli.summaries import link_lines, tally_lines
+from dl_split.cli.terminal import finding_lines, paragraphs, styled, topic
+from dl_split.core.findings import failing
+from dl_split.report import github, junit, markdown
+
+_MOST_PAIRS = 100
 
 
 @click.command("check")
@@ -31,7 +37,7 @@ def command(target: tuple[str, ...], **given: Any) -> None:
     """
     result = call(dl_split.check, given, target)
     if given["form"] in ("terminal", "json"):
-        present(result, given)
+        present(result, given, view)
     else:
         write(_for_ci(result, given["form"], bool(given["strict"])) + "\n")
     if not result.passed:
@@ -39,12 +45,21 @@ def command(target: tuple[str, ...], **given: Any) -> None:
 
 
 def _for_ci(result: "dl_split.CheckResult", form: str, strict: bool) -> str:
-    from dl_split.core.findings import failing
-    from dl_split.report import github, junit, markdown
-
     if form == "junit":
         return junit.to_junit(result.target.name, result.findings, failing(strict))
     if form == "github":
         return f"{github.to_github(result.findings, result.root)}\n{result.summary}".lstrip()
     title = f"dl-split check {result.target.name}: {'passed' if result.passed else 'failed'}"
     return markdown.check_markdown(title, result.summary, result.findings, result.tally, result.pairs)
+
+
+def view(result: "dl_split.CheckResult") -> list[str]:
+    leaks = [found for found in result.findings if found.code == "leak"]
+    others = [found for found in result.findings if found.code != "leak"]
+    verdict = topic(
+        *(("Passed", result.summary, "bold green") if result.passed else ("Failed", result.summary, "bold red"))
+    )
+    pairs = link_lines(result.pairs[:_MOST_PAIRS])
+    if len(result.pairs) > _MOST_PAIRS:
+        pairs.append(styled(f"... and {len(result.pairs) - _MOST_PAIRS:,} more; --format json has them all.", "dim"))
+    return paragraphs(pairs, tally_lines(result.tally), finding_lines(others), finding_lines(leaks), [verdict])

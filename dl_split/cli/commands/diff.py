@@ -6,7 +6,10 @@ import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call, present
+from dl_split.cli.calling import call, present
+from dl_split.cli.summaries import MOST_DIFFERENCES, change_lines
+from dl_split.cli.terminal import paragraphs, styled, topic
+from dl_split.core.phrases import count
 
 
 @click.command("diff")
@@ -21,4 +24,20 @@ def command(first: str, second: str, **given: Any) -> None:
     Example:
       dl-split diff splits-v1 splits-v2
     """
-    present(call(dl_split.diff, given, first, second), given)
+    present(call(dl_split.diff, given, first, second), given, view)
+
+
+def view(result: "dl_split.DiffResult") -> list[str]:
+    parts: list[list[str]] = [
+        [topic("Setting", f"{name}: {old} -> {new}") for name, (old, new) in result.settings.items()]
+    ]
+    for kind in ("moved", "added", "removed", "relabelled", "renamed", "changed"):
+        changes = getattr(result, kind)
+        if changes:
+            parts.append(
+                [
+                    styled(f"{count(len(changes), 'image')} {kind}", "bold"),
+                    *change_lines(changes, MOST_DIFFERENCES),
+                ]
+            )
+    return paragraphs(*parts) or ["No differences."]

@@ -1,14 +1,16 @@
 """`dl-split export`."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call, present
+from dl_split.cli.calling import call, present
+from dl_split.cli.summaries import numbers, outcome
+from dl_split.cli.terminal import finding_lines, paragraphs, topic
+from dl_split.core.phrases import count, nearby, some
 from dl_split.export.options import FILE_MODES, FLIPS, FORMATS, Augmentation
 
 _DEFAULT = Augmentation()
@@ -53,7 +55,23 @@ def command(splits: str, out: str, **given: Any) -> None:
       dl-split export splits -o dataset --as folders
       dl-split export splits -o dataset --as yolo --augment 2 --lock
     """
-    result = call(dl_split.export_split, given, splits, out)
-    if given["form"] == "terminal":
-        import_module("dl_split.cli.export_view")  # Registers the view, which --help has no need to load.
-    present(result, given)
+    present(call(dl_split.export_split, given, splits, out), given, view)
+
+
+def view(result: "dl_split.ExportResult") -> list[str]:
+    lines: list[str] = [topic(split.name, _contents(split)) for split in result.splits]
+    if result.classes:
+        lines.append(topic("Classes", some(result.classes, 8)))
+    files = {"written": result.written, "unchanged": result.unchanged, "removed": result.removed}
+    if result.dry_run:
+        files = {"to write": result.written, "unchanged": result.unchanged, "to remove": result.removed}
+    ending: list[str] = [topic("Files", numbers({name: number for name, number in files.items() if number}))]
+    ending.append(outcome(result.dry_run, "Export", f"{nearby(result.folder)}, as {result.layout}"))
+    if result.locked and not result.dry_run:
+        ending.append(topic("Locked", "no image can leave train or val"))
+    return paragraphs(lines, finding_lines(result.findings), ending)
+
+
+def _contents(split: "dl_split.ExportedSplit") -> str:
+    kinds = {"image": split.images, "repeat": split.repeats, "variant": split.variants}
+    return ", ".join(count(number, kind) for kind, number in kinds.items() if number)

@@ -6,7 +6,10 @@ import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call, present
+from dl_split.cli.calling import call, present
+from dl_split.cli.summaries import outcome
+from dl_split.cli.terminal import paragraphs
+from dl_split.core.phrases import nearby
 
 
 @click.command("init")
@@ -22,4 +25,9 @@ def command(images: tuple[str, ...], **given: Any) -> None:
     Example:
       dl-split init images
     """
-    present(call(dl_split.init, given, images), given)
+    present(call(dl_split.init, given, images), given, view)
+
+
+def view(result: "dl_split.InitResult") -> list[str]:
+    written = outcome(result.dry_run, "Wrote", f"{nearby(result.file)}; run `dl-split split` to use it")
+    return paragraphs(result.text.splitlines() if result.dry_run else (), [written])

@@ -6,7 +6,8 @@ import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call, present
+from dl_split.cli.calling import call, present
+from dl_split.cli.commands.move import view
 from dl_split.cli.streams import with_stdin
 
 
@@ -27,4 +28,4 @@ def command(splits: str, to: str, paths: tuple[str, ...], **given: Any) -> None:
     Example:
       dl-split label splits --to bad line1/p017_top_good.png
     """
-    present(call(dl_split.label, given, splits, to, with_stdin(paths)), given)
+    present(call(dl_split.label, given, splits, to, with_stdin(paths)), given, view)

@@ -1,12 +1,25 @@
 """`dl-split ls`."""
 
+import json
+from dataclasses import asdict
+from itertools import repeat
 from typing import Any
 
 import click
+from rich.cells import cell_len
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call
+from dl_split.cli.calling import call
+from dl_split.cli.streams import write
+from dl_split.cli.summaries import link_lines
+from dl_split.cli.terminal import show, warn
+from dl_split.core.delimited import to_csv
+from dl_split.core.paths import on_disk
+from dl_split.core.phrases import printable
+from dl_split.scan.measured import COUNTED, PROPERTIES
+
+_NUMBERS = {"count", "fold", *COUNTED, *PROPERTIES}
 
 
 @click.command("ls")
@@ -32,9 +45,53 @@ def command(target: tuple[str, ...], absolute: bool, null: bool, **given: Any) -
       dl-split ls splits --count-by split,label
       dl-split ls splits --group-of line1/p017_top_bad.png
     """
-    from dl_split.cli.lists import print_list
-
     form = "paths" if null else given["form"]
     if form == "paths":
         given["show"] = "path"
-    print_list(call(dl_split.ls, given, target), form, absolute, end="\0" if null else "\n")
+    _print(call(dl_split.ls, given, target), form, absolute, end="\0" if null else "\n")
+
+
+def _print(result: "dl_split.ImageList", form: str, absolute: bool, end: str) -> None:
+    columns = result.columns
+    if absolute and "path" in columns:
+        columns = columns | {"path": [on_disk(str(result.root), path) for path in columns["path"]]}
+    if form == "paths":
+        write("".join(value + end for value in next(iter(columns.values()))))
+    elif form == "csv":
+        write(to_csv(columns))
+    elif form == "table":
+        write(_aligned(columns))
+    else:
+        lines = [json.dumps(record) for record in _records(columns, result)]
+        write("".join(line + "\n" for line in lines) if form == "jsonl" else "[\n" + ",\n".join(lines) + "\n]\n")
+    if result.links and form == "table":
+        show(["", *link_lines(result.links)])
+    warn(result.findings)
+
+
+def _aligned(columns: dict[str, list[str]]) -> str:
+    """`terminal.columns` would take too long over a hundred thousand rows."""
+    padded = []
+    for name, values in columns.items():
+        cells, joined = [name, *values], "".join(values)
+        pad = str.rjust if name in _NUMBERS else str.ljust
+        if joined.isascii() and joined.isprintable():
+            padded.append(list(map(pad, cells, repeat(max(map(len, cells))))))
+        else:
+            cells = list(map(printable, cells))
+            width = max(map(cell_len, cells))
+            padded.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    return "\n".join(map(str.rstrip, map("  ".join, zip(*padded, strict=True)))) + "\n"
+
+
+def _records(columns: dict[str, list[str]], result: "dl_split.ImageList") -> list[dict[str, Any]]:
+    """One object for each row, with numbers as numbers and, in a group, each image's links."""
+    typed = [
+        [json.loads(v or "null") for v in values] if name in _NUMBERS else values for name, values in columns.items()
+    ]
+    records = [dict(zip(columns, row, strict=True)) for row in zip(*typed, strict=True)]
+    by_path = dict(zip(result.columns.get("path", ()), records, strict=False))
+    for link in result.links:
+        for path in {link.first, link.second} & by_path.keys():
+            by_path[path].setdefault("links", []).append(asdict(link))
+    return records

@@ -1,12 +1,19 @@
 """`dl-split report`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call
+from dl_split.cli.calling import call, present
+from dl_split.cli.streams import write
+from dl_split.cli.summaries import table_lines
+from dl_split.cli.terminal import finding_lines, paragraphs, topic
+from dl_split.core.phrases import nearby
+from dl_split.report.markdown import to_markdown
+from dl_split.report.tables import Table, tally_table
 
 
 @click.command("report")
@@ -34,6 +41,20 @@ def command(target: tuple[str, ...], **given: Any) -> None:
       dl-split report splits --against todays_images --html today.html
       dl-split report dataset --format markdown
     """
-    from dl_split.cli.report_views import present_report
+    result = call(dl_split.report_on, given, target)
+    if given["form"] == "markdown":
+        title = f"dl-split report {result.target.name}"
+        write(to_markdown(title, [result.summary], result.findings, _report_tables(result)) + "\n")
+    else:
+        present(result, given, view)
 
-    present_report(call(dl_split.report_on, given, target), given)
+
+def view(result: "dl_split.ReportResult") -> list[str]:
+    ending = [topic("Summary", result.summary), *([topic("File", nearby(result.html))] if result.html else [])]
+    return paragraphs(*map(table_lines, _report_tables(result)), finding_lines(result.findings), ending)
+
+
+def _report_tables(result: "dl_split.ReportResult") -> Iterable[Table]:
+    from dl_split.report.coverage_tables import coverage_tables  # It loads NumPy, which --help can do without.
+
+    return tally_table(result.tally, result.coverage.splits), *coverage_tables(result.coverage, result.against)

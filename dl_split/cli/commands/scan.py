@@ -6,7 +6,10 @@ import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call, present
+from dl_split.cli.calling import call, present
+from dl_split.cli.summaries import understanding_lines
+from dl_split.cli.terminal import finding_lines, paragraphs, topic
+from dl_split.core.phrases import some
 
 
 @click.command("scan")
@@ -23,4 +26,14 @@ def command(images: tuple[str, ...], **given: Any) -> None:
     Example:
       dl-split scan images
     """
-    present(call(dl_split.scan_images, given, images), given)
+    present(call(dl_split.scan_images, given, images), given, view)
+
+
+def view(result: "dl_split.ScanResult") -> list[str]:
+    kinds = {"Classes": result.classes, "Formats": result.formats, "Sizes": result.sizes}
+    found = [
+        topic(name, some([f"{key} ({n:,})" for key, n in counts.items()], 8))
+        for name, counts in kinds.items()
+        if counts
+    ]
+    return paragraphs([*understanding_lines(result.read, result.grouping), *found], finding_lines(result.findings))

@@ -1,12 +1,19 @@
 """`dl-split score`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import GATE_FAILED, call
+from dl_split.cli.calling import GATE_FAILED, call, present
+from dl_split.cli.streams import write
+from dl_split.cli.summaries import table_lines
+from dl_split.cli.terminal import finding_lines, paragraphs, topic
+from dl_split.report.markdown import to_markdown
+from dl_split.report.score_tables import score_tables
+from dl_split.report.tables import Table
 
 
 @click.command("score")
@@ -34,9 +41,29 @@ def command(splits: str, predictions: str, **given: Any) -> None:
       dl-split score splits predictions.csv --by line
       dl-split score splits predictions.csv --max-gap 5 --min-recall 90
     """
-    from dl_split.cli.report_views import present_report
-
     result = call(dl_split.score, given, splits, predictions)
-    present_report(result, given)
+    if given["form"] == "markdown":
+        title = f"dl-split score {result.folder.name}{'' if result.passed else ': failed'}"
+        opening = [result.summary, *(f"{name}: {text}." for name, text in _how_read(result).items())]
+        write(to_markdown(title, opening, result.findings, _score_tables(result)) + "\n")
+    else:
+        present(result, given, view)
     if not result.passed:
         raise click.exceptions.Exit(GATE_FAILED)
+
+
+def view(result: "dl_split.ScoreResult") -> list[str]:
+    opening = [topic(name, text) for name, text in _how_read(result).items()]
+    ending = topic("Summary", result.summary) if result.passed else topic("Failed", result.summary, "bold red")
+    return paragraphs(opening, *map(table_lines, _score_tables(result)), finding_lines(result.findings), [ending])
+
+
+def _score_tables(result: "dl_split.ScoreResult") -> Iterable[Table]:
+    return (table for table in score_tables(result.splits, result.by, result.mistakes) if table.rows)
+
+
+def _how_read(result: "dl_split.ScoreResult") -> dict[str, str]:
+    lines = {"Read": f"{result.read}; --column picks another"}
+    if threshold := result.threshold:
+        lines["Bad"] = f"scores above the threshold {threshold.value:.6g}: {threshold.how}"
+    return lines

@@ -6,8 +6,11 @@ import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call, present
+from dl_split.cli.calling import call, present
 from dl_split.cli.streams import with_stdin
+from dl_split.cli.summaries import numbers, outcome
+from dl_split.cli.terminal import columns, finding_lines, paragraphs
+from dl_split.core.phrases import nearby
 
 _paths = click.argument("paths", metavar="[PATH]...", nargs=-1, type=options.PATH)
 _changing = options.together(options.dry_run, options.formats(), options.files)
@@ -39,7 +42,7 @@ def add(name: str, paths: tuple[str, ...], **given: Any) -> None:
       dl-split sets add "Bad parts" --where bad
       dl-split sets add Golden line1/p017_top_good.png
     """
-    present(call(dl_split.add_set, given, name, with_stdin(paths)), given)
+    present(call(dl_split.add_set, given, name, with_stdin(paths)), given, view)
 
 
 @command.command("build")
@@ -56,7 +59,7 @@ def build(images: tuple[str, ...], **given: Any) -> None:
     Example:
       dl-split sets build images --by line,date --pattern "{line}/{date}/*"
     """
-    present(call(dl_split.build_sets, given, images), given)
+    present(call(dl_split.build_sets, given, images), given, view)
 
 
 @command.command("remove")
@@ -70,7 +73,7 @@ def remove(name: str, paths: tuple[str, ...], **given: Any) -> None:
     Example:
       dl-split sets remove Golden line1/p017_top_good.png
     """
-    present(call(dl_split.remove_set, given, name, with_stdin(paths)), given)
+    present(call(dl_split.remove_set, given, name, with_stdin(paths)), given, view)
 
 
 @command.command("rename")
@@ -84,7 +87,7 @@ def rename(old: str, new: str, **given: Any) -> None:
     Example:
       dl-split sets rename Golden "Golden samples"
     """
-    present(call(dl_split.rename_set, given, old, new), given)
+    present(call(dl_split.rename_set, given, old, new), given, view)
 
 
 @command.command("list")
@@ -99,4 +102,17 @@ def list_sets(target: tuple[str, ...], **given: Any) -> None:
     Example:
       dl-split sets list splits
     """
-    present(call(dl_split.list_sets, given, target), given)
+    present(call(dl_split.list_sets, given, target), given, view)
+
+
+def view(result: "dl_split.SetsResult") -> list[str]:
+    if any(one.images is not None for one in result.sets):
+        rows = [
+            (s.name, "-" if s.images is None else f"{s.images:,}", numbers(s.labels, 4), s.definition)
+            for s in result.sets
+        ]
+        table = columns(("set", "images", "labels", "definition"), rows, numeric=[1])
+    else:
+        table = columns(("set", "definition"), [(one.name, one.definition) for one in result.sets])
+    file = [outcome(result.dry_run, "File", nearby(result.file))] if result.file else []
+    return paragraphs(table if result.sets else (), finding_lines(result.findings), file) or ["There are no sets."]

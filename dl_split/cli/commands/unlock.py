@@ -6,7 +6,8 @@ import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call, present
+from dl_split.cli.calling import call, present
+from dl_split.cli.commands.lock import view
 
 
 @click.command("unlock")
@@ -21,4 +22,4 @@ def command(splits: str, **given: Any) -> None:
     Example:
       dl-split unlock splits
     """
-    present(call(dl_split.unlock, given, splits), given)
+    present(call(dl_split.unlock, given, splits), given, view)

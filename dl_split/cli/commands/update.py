@@ -6,7 +6,8 @@ import click
 
 import dl_split
 from dl_split.cli import options
-from dl_split.cli.running import call, present
+from dl_split.cli.calling import call, present
+from dl_split.cli.commands.split import view
 
 
 @click.command("update")
@@ -26,4 +27,4 @@ def command(splits: str, **given: Any) -> None:
     Example:
       dl-split update splits --new balance
     """
-    present(call(dl_split.update, given, splits), given)
+    present(call(dl_split.update, given, splits), given, view)

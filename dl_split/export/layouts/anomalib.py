@@ -8,10 +8,10 @@ from dl_split.core.errors import UsageError
 from dl_split.core.findings import finding
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import SPLITS, TEST, TRAIN
-from dl_split.core.text_files import to_yaml
+from dl_split.core.yaml_files import to_yaml
+from dl_split.dataset.labels.words import BAD, GOOD
 from dl_split.export.names import class_folders
 from dl_split.export.plan import Plan
-from dl_split.labels.words import BAD, GOOD
 
 
 def lay_out(plan: Plan) -> None:

@@ -5,7 +5,7 @@ from dl_split.core.errors import UsageError
 from dl_split.core.findings import finding
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import SPLITS
-from dl_split.export.classes import classes_of
+from dl_split.export.columns import classes_of
 from dl_split.export.names import class_folders
 from dl_split.export.plan import Plan
 

@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from dl_split.core.splits import SPLITS
-from dl_split.export.classes import class_indices, classes_of
+from dl_split.export.columns import class_indices, classes_of
 from dl_split.export.items import Item
 from dl_split.export.names import NOT_TEXT
 from dl_split.export.plan import Plan

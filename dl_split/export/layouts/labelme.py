@@ -1,7 +1,7 @@
 """`train/`, with each image's LabelMe file beside it."""
 
 from dl_split.core.splits import SPLITS
-from dl_split.export.classes import classes_of
+from dl_split.export.columns import classes_of
 from dl_split.export.plan import Plan
 
 

@@ -5,8 +5,7 @@ import os
 from dl_split.core.columns import ints
 from dl_split.core.delimited import to_csv
 from dl_split.core.splits import SPLITS
-from dl_split.export.classes import class_indices, classes_of
-from dl_split.export.paths import file_columns
+from dl_split.export.columns import class_indices, classes_of, file_columns
 from dl_split.export.plan import Plan
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from dl_split.core.splits import SPLITS, TEST
-from dl_split.export.classes import classes_of
+from dl_split.export.columns import classes_of
 from dl_split.export.items import Item
 from dl_split.export.names import NOT_TEXT
 from dl_split.export.plan import Plan

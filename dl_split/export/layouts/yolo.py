@@ -3,7 +3,7 @@
 from dl_split.annotations.yolo import Yolo
 from dl_split.annotations.yolo_classes import keypoint_settings
 from dl_split.core.splits import SPLITS
-from dl_split.core.text_files import to_yaml
+from dl_split.core.yaml_files import to_yaml
 from dl_split.export.plan import Plan
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
-from dl_split.groups.grouping import components
+from dl_split.groups.components import components
 from dl_split.groups.similar import rules
 from dl_split.groups.similar.comparer import Comparer, Keys, is_among, pair_keys, split_keys
 from dl_split.groups.similar.index import nearest

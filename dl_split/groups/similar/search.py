@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from dl_split.core.columns import Bools, Floats, Ints
 from dl_split.groups.similar.comparer import Comparer, Keys, LoadThumbnails, split_keys
@@ -40,8 +41,6 @@ def find_similar(
     comparer = Comparer(sizes, load_thumbnails, jobs)
     if len(signatures) < 2 or not is_new.any():
         return _described(np.empty(0, np.int64), comparer, sizes)
-    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
-
     keep_freed_memory()
     # The search has threads of its own. BLAS's would only compete with them, and ignore `jobs`.
     with threadpool_limits(1, user_api="blas"):

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 from itertools import accumulate
 
-from dl_split.checks.counts import Count
 from dl_split.checks.coverage.model import Drift, Spread
 from dl_split.checks.coverage.traits import TRAITS, Trait
 from dl_split.checks.coverage.variation import spelled_range
 from dl_split.core.phrases import count
+from dl_split.core.summaries import Count
 from dl_split.report.coverage_tables import varying
 from dl_split.report.html.markup import Html, card, choice, el, scrolling
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dl_split.checks.assessment import Assessment, summary_of
-from dl_split.checks.coverage.population import Population
-from dl_split.checks.subject import Subject
+from dl_split.checks.coverage.novelty import Against
+from dl_split.checks.population import Population
 from dl_split.core.codes import CODES
 from dl_split.core.findings import Finding
 from dl_split.core.phrases import count
@@ -17,8 +17,9 @@ from dl_split.core.version import __version__
 from dl_split.report import coverage_tables as tables
 from dl_split.report.html.charts import counts_card, variation_card
 from dl_split.report.html.markup import Content, Html, el, joined, table_card
-from dl_split.report.html.pictures import Against, Pictures
 from dl_split.report.html.sheet import Sheet
+from dl_split.report.html.thumbnails import ThumbnailCards
+from dl_split.report.tables import excluded_note
 
 _MOST_OF_A_CODE = 5
 _MOST_PATHS = 20
@@ -26,19 +27,19 @@ _MOST_BREAKDOWNS = 12
 _SEVERITY_WORDS = {"error": "Error", "warning": "Warning", "info": "Note"}
 
 
-def to_html(subject: Subject, assessment: Assessment, against: Against | None = None) -> bytes:
+def to_html(population: Population, assessment: Assessment, against: Against | None = None) -> bytes:
     """Everything on the page has a limit, so its size does not grow with the data set."""
-    population, sheet = Population.of(subject), Sheet()
+    sheet = Sheet()
     sections = {
         "Findings": list(_findings(assessment.findings)),
         "Counts": list(_counts(assessment)),
         "Coverage": _coverage(assessment, against),
-        "Images": Pictures(population, sheet).cards(assessment, against),
+        "Images": ThumbnailCards(population, sheet).cards(assessment, against),
     }
     sections = {title: cards for title, cards in sections.items() if cards}
     links = el("nav", (el("a", title, href=f"#{title.lower()}") for title in sections), aria_label="Sections")
     body = (
-        el("header", el("div", el("p.product", "dl-split report"), el("h1", subject.name)), links),
+        el("header", el("div", el("p.product", "dl-split report"), el("h1", population.name)), links),
         el(
             "main",
             _outcome(population, assessment),
@@ -54,7 +55,7 @@ def to_html(subject: Subject, assessment: Assessment, against: Against | None = 
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n<link rel="icon" href="data:,">\n'
-        f"{el('title', f'{subject.name}: dl-split report')}\n<style>\n{style}{sheet.style()}\n</style>\n</head>\n"
+        f"{el('title', f'{population.name}: dl-split report')}\n<style>\n{style}{sheet.style()}\n</style>\n</head>\n"
         f"<body>\n{joined(body)}\n<script>{script}</script>\n</body>\n</html>\n"
     ).encode()
 
@@ -62,7 +63,7 @@ def to_html(subject: Subject, assessment: Assessment, against: Against | None = 
 def _outcome(population: Population, assessment: Assessment) -> Html:
     findings = assessment.findings
     gravest = next((found.severity for found in findings if found.severity != "info"), "fine")
-    images, groups = int(population.present.sum()), len(set(population.subject.group[population.sampled].tolist()))
+    images, groups = int(population.present.sum()), len(set(population.group[population.sampled].tolist()))
     figures = [(f"{images:,}", "images"), (f"{groups:,}", "groups"), (f"{len(assessment.tally.classes):,}", "classes")]
     if len(population.splits) > 1:
         sizes = assessment.tally.total.images
@@ -74,7 +75,7 @@ def _outcome(population: Population, assessment: Assessment) -> Html:
         )
         if doubts and not leaks:
             detail = f"{count(doubts, 'guessed object id')} in two splits."
-        if population.subject.settings.similar == "off":
+        if population.settings.similar == "off":
             detail += " Similar images were not looked for."
     else:
         detail = "These images have no split yet."
@@ -113,7 +114,7 @@ def _with_code(text: str) -> Content:
 
 def _counts(assessment: Assessment) -> Iterator[Html]:
     tally, coverage = assessment.tally, assessment.coverage
-    note = ("Images, with the target after the slash. " if tally.total.target else "") + tables.excluded_note(tally)
+    note = ("Images, with the target after the slash. " if tally.total.target else "") + excluded_note(tally)
     yield counts_card("By class", tally.classes, coverage.splits, note, (tally.total, *tally.uncounted))
     if instances := table_card(tables.instances_table(coverage)):
         yield instances

@@ -3,16 +3,15 @@
 import base64
 import io
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from dl_split.checks.subject import Loader
 from dl_split.report.html.markup import Html, el
-
-if TYPE_CHECKING:
-    from dl_split.scan.thumbnail import Thumbnail
+from dl_split.scan.pictures import Pictures
+from dl_split.scan.scanner import NO_PICTURE
+from dl_split.scan.thumbnail import COLOUR_SIDE, Thumbnail
 
 _COLUMNS = 8
 _BLOCK = 16
@@ -25,14 +24,11 @@ class Sheet:
     """Hands out a tile for each picture that is asked for, and draws them all at the end."""
 
     def __init__(self) -> None:
-        self._loaders: dict[int, Loader] = {}
-        self._tiles: dict[tuple[int, int], int] = {}
-        """By the identity of its loader, and its row."""
+        self._tiles: dict[tuple[Pictures, int], int] = {}
 
-    def picture(self, load: Loader, row: int, width: int, height: int, name: str) -> Html:
+    def picture(self, pictures: Pictures, row: int, width: int, height: int, name: str) -> Html:
         """A thumbnail is square, so it is stretched back to the image's shape."""
-        self._loaders[id(load)] = load
-        down, across = divmod(self._tiles.setdefault((id(load), row), len(self._tiles)), _COLUMNS)
+        down, across = divmod(self._tiles.setdefault((pictures, row), len(self._tiles)), _COLUMNS)
         aspect = min(max(width / height, 1 / _WIDEST), _WIDEST)
         shape = "" if aspect == 1 else f";height:{1 / aspect:.0%}" if aspect > 1 else f";width:{aspect:.0%}"
         return el("div.frame", el("div.picture", role="img", aria_label=name, style=f"--x:{across};--y:{down}{shape}"))
@@ -48,24 +44,20 @@ class Sheet:
             f"background-position:calc(var(--x)*100%/{_COLUMNS - 1}) calc(var(--y)*100%/{rows - 1})}}"
         )
 
-    def _load(self) -> dict[int, "Thumbnail"]:
+    def _load(self) -> dict[int, Thumbnail]:
         wanted = defaultdict(list)
-        for loader, row in self._tiles:
-            wanted[loader].append(row)
+        for pictures, row in self._tiles:
+            if pictures.ids[row] != NO_PICTURE:
+                wanted[pictures].append(row)
         return {
-            self._tiles[loader, row]: thumbnail
-            for loader, rows in wanted.items()
-            for row, thumbnail in zip(rows, self._loaders[loader](rows), strict=True)
-            if thumbnail
+            self._tiles[pictures, row]: thumbnail
+            for pictures, rows in wanted.items()
+            for row, thumbnail in zip(rows, pictures.thumbnails(rows), strict=True)
         }
 
 
-def _draw(thumbnails: dict[int, "Thumbnail"], rows: int) -> bytes:
+def _draw(thumbnails: dict[int, Thumbnail], rows: int) -> bytes:
     """The detail comes from the grey picture, and the colour from the coarse one."""
-    from PIL import Image
-
-    from dl_split.scan.thumbnail import COLOUR_SIDE
-
     side = -(-max((len(one.grey) for one in thumbnails.values()), default=1) // _BLOCK) * _BLOCK
     grey = np.zeros((rows * _COLUMNS, side, side), np.uint8)
     colour = np.zeros((len(grey), COLOUR_SIDE, COLOUR_SIDE, 3), np.uint8)
@@ -90,8 +82,6 @@ def _laid_out(tiles: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def _enlarged(tiles: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
     """Stacked tiles are widened together, turned, and widened again, so that none takes colour from the next."""
-    from PIL import Image
-
     for _ in range(2):
         stack = Image.fromarray(tiles.reshape(-1, tiles.shape[2]))
         wide = np.asarray(stack.resize((side, stack.height), Image.Resampling.BILINEAR))

@@ -1,0 +1,24 @@
+"""`diff`: what changed between two split folders."""
+
+from typing import Unpack
+
+from dl_split.api.command import command
+from dl_split.api.results import DiffResult
+from dl_split.core.config import spelled_differences
+from dl_split.core.keywords import RunOptions
+from dl_split.core.paths import PathLike
+from dl_split.manifest.diff import image_differences
+from dl_split.manifest.split_folder import SplitFolder
+from dl_split.scan.run import Run
+
+
+@command
+def diff(run: Run, first: PathLike, second: PathLike, **options: Unpack[RunOptions]) -> DiffResult:
+    """Compare two manifests. An image is recognised by its content, so that a rename is not a removal.
+
+    >>> _ = dl_split.split("images", "other", seed=1)
+    >>> dl_split.diff("splits", "other").settings
+    {'seed': ('0', '1')}
+    """
+    old, new = (SplitFolder.open(run, folder).manifest for folder in (first, second))
+    return DiffResult(**image_differences(old, new), settings=spelled_differences(old.settings, new.settings))

@@ -1,0 +1,66 @@
+"""`ls`: the images of a split folder or of image folders, filtered, sorted or counted."""
+
+from typing import Unpack
+
+import numpy as np
+
+from dl_split.api.command import command
+from dl_split.api.results import ImageList
+from dl_split.core.keywords import ReadOptions
+from dl_split.core.options import Folders, Names, as_paths, names_in
+from dl_split.core.paths import PathLike
+from dl_split.groups.explain import explain, members_of_group
+from dl_split.manifest.target import is_one_split_folder, open_target
+from dl_split.scan.run import Run
+from dl_split.sets.listing import counted, listed
+from dl_split.sets.references import names_used
+
+
+def ls(
+    target: Folders | None = None,
+    *,
+    where: str = "",
+    show: Names = (),
+    sort: Names = (),
+    count_by: Names = (),
+    group_of: PathLike | None = None,
+    **options: Unpack[ReadOptions],
+) -> ImageList:
+    """List the images that match `where`, with the columns `show`; or count them by the columns `count_by`.
+
+    A name in `sort` that starts with `-` sorts downwards. `group_of` lists one image's group, with its links.
+
+    >>> dl_split.ls("splits", where="split = test", count_by="label").columns
+    {'label': ['dent', 'rust'], 'count': ['2', '2']}
+    """
+    if "columns" in options and not show and "labels" not in options and is_one_split_folder(as_paths(target or ())):
+        show = options.pop("columns")  # A split folder has no table whose columns could be meant.
+    return _ls(target, where, names_in(show), names_in(sort), names_in(count_by), group_of, **options)
+
+
+@command
+def _ls(
+    run: Run,
+    target: Folders | None,
+    where: str,
+    show: list[str],
+    sort: list[str],
+    count_by: list[str],
+    group_of: PathLike | None,
+    **options: Unpack[ReadOptions],
+) -> ImageList:
+    names = {
+        *names_used(where),
+        *show,
+        *(name.lstrip("-") for name in sort),
+        *count_by,
+        *(["group"] if group_of else []),
+    }
+    selector, links, findings = open_target(run, run.options.folders(target), names)
+    values, table = selector.values, selector.values.table
+    chosen = selector.select(where or "all")
+    members = members_of_group(table, group_of) if group_of else None
+    explained = () if members is None else tuple(link for *_, link in explain(table, links, members))
+    rows = np.flatnonzero(chosen if members is None else chosen & members)
+    columns = counted(values, rows, count_by) if count_by else listed(values, rows, show, sort)
+    return ImageList(table.root, columns, explained, findings)

@@ -1,0 +1,40 @@
+"""`scan`: what the image folders hold, and how it is understood."""
+
+from collections import Counter
+from typing import Unpack
+
+from dl_split.api.command import command
+from dl_split.api.results import ScanResult
+from dl_split.checks.labelling import label_findings
+from dl_split.core.columns import count_values
+from dl_split.core.findings import as_configured
+from dl_split.core.keywords import ReadOptions
+from dl_split.core.options import Folders
+from dl_split.dataset.existing_split import in_existing_split
+from dl_split.dataset.read import read_dataset
+from dl_split.dataset.values import Values
+from dl_split.groups.search import group_images
+from dl_split.scan.run import Run
+from dl_split.sets.definitions import current_sets
+from dl_split.sets.folder_sets import sets_for
+
+
+@command
+def scan_images(run: Run, images: Folders | None = None, **options: Unpack[ReadOptions]) -> ScanResult:
+    """Read the images as `split` would, and write nothing but the cache.
+
+    >>> dl_split.scan_images("images").classes
+    {'dent': 20, 'rust': 20}
+    """
+    dataset = in_existing_split(read_dataset(run, run.options.folders(images), run.options.settings()))
+    table, links = group_images(dataset, sets_for(dataset, current_sets(run.options)))
+    readable = dataset.pictures.readable
+    column = Values(table.take(readable)).column
+    return ScanResult(
+        dataset.read,
+        links.grouping(readable),
+        count_values(column("label")),
+        dict(Counter(column("format") + " " + column("mode") + ", " + column("bits") + "-bit").most_common()),
+        dict(Counter(column("width") + " x " + column("height")).most_common()),
+        as_configured((*dataset.findings, *label_findings(table, links, readable)), run.options.config.check),
+    )

@@ -1,1 +1,0 @@
-"""A model's results on each split."""

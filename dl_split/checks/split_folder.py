@@ -1,0 +1,131 @@
+"""Auditing a split folder: comparing its manifest with the images on disk, with its lock and with its lists."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from dl_split.checks.audit import Audit
+from dl_split.checks.leaks import Leaks, find_leaks
+from dl_split.checks.population import Population
+from dl_split.core.columns import Ints, ints
+from dl_split.core.findings import Finding, finding
+from dl_split.core.phrases import count, some, update_command
+from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TRAIN
+from dl_split.core.table import ImageTable
+from dl_split.groups.links import Links, without_distinct
+from dl_split.groups.search import search_links
+from dl_split.manifest.csv_files import read_lists
+from dl_split.manifest.hand_edits import edits_of, with_columns_of
+from dl_split.manifest.lock import lock_findings
+from dl_split.manifest.model import Manifest
+from dl_split.manifest.split_folder import SplitFolder
+from dl_split.scan.run import Run
+
+
+def audit_split_folder(run: Run, path: Path) -> Audit:
+    folder = SplitFolder.open(run, path)
+    manifest, table, dataset, update = folder.manifest, folder.table, folder.dataset(), update_command(path)
+    row_of = {path: row for row, path in enumerate(dataset.table.path.tolist())}
+    found_row = ints(row_of.get(path, -1) for path in table.path.tolist())
+    findings = [
+        *_disk_findings(manifest, dataset.table, found_row, update),
+        *lock_findings(manifest.lock, table, manifest.home),
+    ]
+    findings += (*label_drift(manifest, dataset.table, update), *_edit_findings(manifest, read_lists(path), update))
+
+    # Leaks are judged on what a trainer would read today.
+    pictures, similar = dataset.pictures.take(found_row), manifest.links.similar
+    now = replace(table, sha256=np.where(pictures.readable, dataset.table.sha256[found_row], table.sha256))
+    if manifest.settings.similar == "on":
+        similar += search_links(now, pictures, now.sha256 != table.sha256)
+    similar = without_distinct(similar, now, run.options.config.settings.get("distinct", manifest.settings.distinct))
+    links = Links.of(now, similar, manifest.cut & (table.split == EXCLUDED))
+    folder = replace(folder, manifest=replace(manifest, links=links), pictures=pictures)
+    remedy = "Train and val are locked: unlock, then" if manifest.lock else "Give the group one split, or"
+    leaks = manifest_leaks(folder.manifest, f"{remedy} run `{update}`.")
+    findings += (*folder.news, *dataset.findings, *manifest_findings(folder))
+    population = Population.of_split_folder(folder, run.options.config.check)
+    return Audit(path, population, leaks, (*leaks.findings, *findings), dataset.read.decoded)
+
+
+def manifest_leaks(manifest: Manifest, remedy: str) -> Leaks:
+    """A trained image that is gone still counts, since the model has seen it."""
+    split = np.where(manifest.missing & ~manifest.cut, manifest.home, manifest.table.split)
+    return find_leaks(manifest.table, split, manifest.links, remedy)
+
+
+def manifest_findings(folder: SplitFolder) -> Iterator[Finding]:
+    """What the manifest shows by itself, leaks aside."""
+    manifest, table = folder.manifest, folder.table
+    yield from folder.set_findings
+    if paths := table.path[folder.restrictions.barred_from_train(manifest) & (table.split == TRAIN)].tolist():
+        message = f"train holds {count(len(paths), 'image')} that --train-on keeps out: {some(paths)}."
+        yield finding("restriction-broken", message, "Move them to test, after `dl-split unlock` if need be.", paths)
+    if paths := table.path[table.waiting & ~table.unlabelled].tolist():
+        yield finding(
+            "waiting",
+            f"{count(len(paths), 'new image')} waiting in test, not counted towards the sizes.",
+            "Order all images again with --redraw."
+            if manifest.settings.order_by
+            else "Place them with --new balance, or in train and val alone with --new train.",
+            paths,
+        )
+    if paths := table.path[manifest.cut].tolist():
+        yield finding(
+            "chain-cut",
+            f"{count(len(paths), 'image')} excluded where a chain of similar images passes between splits.",
+            "This keeps neighbouring frames apart. Separate recordings make a stronger test.",
+            paths,
+        )
+
+
+def _disk_findings(manifest: Manifest, found: ImageTable, found_row: Ints, update: str) -> Iterator[Finding]:
+    """`found_row` gives, for each row of the manifest, the image found at its path, or -1."""
+    table = manifest.table
+    used, present = table.split != EXCLUDED, found_row >= 0
+    listed = np.zeros(len(found), bool)
+    listed[found_row[present]] = True
+    changed = used & present & (found.sha256[found_row] != table.sha256)
+    for code, paths, problem, remedy in (
+        (
+            "missing",
+            table.path[used & ~present],
+            "in the manifest but not on disk",
+            "Restore them, or record it",
+        ),
+        ("changed", table.path[changed], "changed since the manifest was made", "Restore them, or record it"),
+        ("unlisted", found.path[~listed], "on disk but not in the manifest", "Add them"),
+    ):
+        if len(paths):
+            message = f"{count(len(paths), 'image')} {problem}: {some(paths.tolist())}."
+            yield finding(code, message, f"{remedy} with `{update}`.", paths)
+
+
+def label_drift(manifest: Manifest, found: ImageTable, update: str) -> Iterator[Finding]:
+    """Labels that an edit to a table, a mask or an annotation has outdated."""
+    table = manifest.table
+    is_stale = (with_columns_of(manifest, found).table.label != table.label) & (table.split != EXCLUDED)
+    if paths := table.path[is_stale].tolist():
+        message = f"{count(len(paths), 'label')} changed since the manifest was made: {some(paths)}."
+        yield finding("label-stale", message, f"Record it with `{update}`.", paths)
+
+
+def _edit_findings(manifest: Manifest, lists: Mapping[int, set[str]], update: str) -> Iterator[Finding]:
+    table = manifest.table
+    if paths := table.path[edits_of(manifest) != NOWHERE].tolist():
+        message = f"{count(len(paths), 'image')} moved by hand in manifest.csv, but not in the lists: {some(paths)}."
+        yield finding("edited", message, f"Carry the edit through with `{update}`.", paths)
+    for split, listed in lists.items():
+        written, edited = (
+            set(table.path[column == split].tolist()) for column in (manifest.written_split, table.split)
+        )
+        if listed != edited and (paths := sorted(listed ^ written)):
+            message = f"{SPLIT_NAMES[split]}.csv is wrong about {count(len(paths), 'image')}: {some(paths)}."
+            yield finding(
+                "list-stale",
+                message,
+                f"The manifest is the truth. Write the lists again with `{update}`.",
+                paths,
+            )

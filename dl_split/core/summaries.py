@@ -1,0 +1,81 @@
+"""The plain data that results are made of. Every triple is train, val and test."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Understanding:
+    """What the image folders hold, and how it was read."""
+
+    root: Path
+    images: int
+    labels: str
+    """How the labels were read."""
+    label_source: str
+    """The value of `--labels` that reads them so."""
+    objects: str
+    """How the object ids were found."""
+    fields: tuple[str, ...]
+    companions: dict[str, int]
+    """Files that belong to images, such as masks, by kind."""
+    skipped: dict[str, int]
+    """By reason."""
+    decoded: int
+    """How many images this run had to decode. The cache had the others."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grouping:
+    groups: int
+    largest: int
+    linked: dict[str, int]
+    """How many images have a link of each kind."""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Why two images must stay together."""
+
+    first: str
+    second: str
+    kind: Literal["object", "copy", "similar"]
+    strength: float
+    transform: str
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    name: str
+    images: tuple[int, ...]
+    groups: tuple[int, ...]
+    target: tuple[float, ...] | None = None
+    """The images that were asked for, if any were."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    classes: tuple[Count, ...]
+    total: Count
+    """Of the images that count towards the sizes, as do `classes`."""
+    uncounted: tuple[Count, ...]
+    """The other images in the splits, such as those that wait."""
+    excluded: dict[str, int]
+    """By their note."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class SetSummary:
+    name: str
+    definition: str
+    images: int | None = None
+    """None where no images were looked at."""
+    labels: dict[str, int] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""From files to a `Dataset`: its labels, fields, object ids, masks and existing split."""

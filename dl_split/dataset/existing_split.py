@@ -1,0 +1,138 @@
+"""The split that a data set already has: in its own files, in its folder names, or in what the user names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dl_split.annotations.declared import declared_splits
+from dl_split.core.columns import Ints, Texts, per_value, texts
+from dl_split.core.errors import InputError
+from dl_split.core.findings import Finding, finding
+from dl_split.core.options import NamedSplits
+from dl_split.core.paths import PathMatcher, folder_of, relative, stem
+from dl_split.core.splits import EXCLUDED, NOWHERE, SPLITS, split_folders, split_mentioned
+from dl_split.core.table import ImageTable
+from dl_split.dataset.labels.table_files import read_image_rows
+from dl_split.dataset.labels.tables import match_rows
+from dl_split.dataset.model import Dataset
+
+
+@dataclass(frozen=True, slots=True)
+class ExistingSplit:
+    """One entry for each time that a row is in a split. Two lists may well name one image."""
+
+    rows: Ints
+    split: Ints
+    findings: tuple[Finding, ...] = ()
+
+    def earliest(self, length: int) -> Ints:
+        """For each row, the earliest split that it is in, or NOWHERE."""
+        order = np.argsort(-self.split, kind="stable")
+        column = np.full(length, NOWHERE)
+        column[self.rows[order]] = self.split[order]
+        return column
+
+    def once_each(self) -> "ExistingSplit":
+        """Each row in its earliest split alone."""
+        rows = np.unique(self.rows)
+        return ExistingSplit(rows, self.earliest(int(rows.max(initial=0)) + 1)[rows], self.findings)
+
+    @property
+    def is_split(self) -> bool:
+        return len(np.unique(self.split)) > 1
+
+
+def existing_split(dataset: Dataset, named: NamedSplits | None = None) -> ExistingSplit:
+    if named:
+        return _from_named(dataset.table, named)
+    in_folders = _from_folder_names(dataset.table)
+    # Trainers follow a data set's own files. Folder names speak only for the images that those leave out.
+    declared = _from_named(
+        dataset.table, declared_splits(dataset.table.root, list(dataset.listing.others)), strict=False
+    )
+    if not declared.is_split:
+        declared = _from_annotation_files(dataset.reading.rows_of_file)
+    if not declared.is_split:
+        return in_folders
+    rest = ~np.isin(in_folders.rows, declared.rows)
+    rows, split = np.append(declared.rows, in_folders.rows[rest]), np.append(declared.split, in_folders.split[rest])
+    return ExistingSplit(rows, split, declared.findings)
+
+
+def in_existing_split(dataset: Dataset, existing: ExistingSplit | None = None) -> Dataset:
+    """The data set with its `split` column, by default each image's earliest. One in two splits gets two rows."""
+    existing = existing or existing_split(dataset).once_each()
+    unlisted = np.setdiff1d(np.arange(len(dataset.table)), existing.rows)
+    rows = np.concatenate([existing.rows, unlisted])
+    order = np.argsort(rows, kind="stable")
+    rows, split = rows[order], np.concatenate([existing.split, np.full(len(unlisted), NOWHERE)])[order]
+    pictures = dataset.pictures.take(rows)
+    table = replace(dataset.table.take(rows), split=np.where(pictures.readable, split, EXCLUDED))
+    return replace(dataset, table=table, pictures=pictures)
+
+
+def _from_annotation_files(rows_of_file: Mapping[str, Sequence[int]]) -> ExistingSplit:
+    """As COCO's `instances_train2017.json` does."""
+    splits = {file: split_mentioned(stem(file)) for file in rows_of_file}
+    return _of_entries(
+        {(row, split) for file, split in splits.items() if split != NOWHERE for row in rows_of_file[file]}
+    )
+
+
+def _of_entries(entries: set[tuple[int, int]], findings: Sequence[Finding] = ()) -> ExistingSplit:
+    rows, split = np.array(sorted(entries), np.int64).reshape(-1, 2).T
+    return ExistingSplit(rows, split, tuple(findings))
+
+
+def _from_folder_names(table: ImageTable) -> ExistingSplit:
+    split = split_of_folders(table.path)
+    return ExistingSplit(np.flatnonzero(split != NOWHERE), split[split != NOWHERE])
+
+
+def split_of_folders(paths: Texts) -> Ints:
+    """The split that each path's folders name, or NOWHERE."""
+    folders = texts(map(folder_of, paths.tolist()))
+    splits = split_folders({name for folder in set(folders.tolist()) for name in folder.split("/")})
+
+    def splits_along(folder: str) -> list[int]:
+        return [splits[name] for name in folder.split("/") if name in splits] or [NOWHERE]
+
+    # The topmost name counts, so `train/test/` is a class, unless it never varies, as in `test/data/train/`.
+    along = [splits_along(folder) for folder in set(folders.tolist())]
+    at = 0 if len({found[0] for found in along} - {NOWHERE}) > 1 else -1
+    return per_value(folders, lambda folder: splits_along(folder)[at], np.int64)
+
+
+def _from_named(table: ImageTable, named: NamedSplits, strict: bool = True) -> ExistingSplit:
+    if not named:
+        return _of_entries(set())
+    matcher = PathMatcher(table.root, table.path.tolist())
+    entries: set[tuple[int, int]] = set()
+    findings: list[Finding] = []
+    for split, places in named.items():
+        for place in places:
+            if place.is_dir():
+                prefix = "" if place == table.root else relative(place, table.root) + "/"
+                rows = [row for row, path in enumerate(table.path.tolist()) if path.startswith(prefix)]
+            elif listed := read_image_rows(place, matcher):
+                rows_of_image, unmatched = match_rows(listed, matcher, place)
+                rows, findings = list(rows_of_image), findings + unmatched
+            else:
+                rows = []
+            if strict and not rows:
+                raise InputError(
+                    f"--{SPLITS[split]} {place} matches no one image in {table.root}.",
+                    f"Name the folder of the images as well, and list paths such as {table.path[0]}.",
+                )
+            entries |= {(row, split) for row in rows}
+    return _of_entries(entries, findings)
+
+
+def ignored_split_findings(dataset: Dataset) -> tuple[Finding, ...]:
+    existing = existing_split(dataset)
+    if not existing.is_split:
+        return ()
+    names = ", ".join(SPLITS[split] for split in np.unique(existing.split))
+    message = f"The images are already split ({names}). That split was ignored."
+    return (finding("existing-split-ignored", message, "To keep it and mend its leaks, add --adopt --redraw."),)

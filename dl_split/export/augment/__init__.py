@@ -1,0 +1,1 @@
+"""What train gets beyond its own images: repeats and variants."""

@@ -1,0 +1,158 @@
+"""What it takes to make an export folder match a plan. This only looks."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dl_split.core.errors import InputError
+from dl_split.core.findings import Finding, finding
+from dl_split.core.paths import folder_of
+from dl_split.core.phrases import count, some
+from dl_split.export.ledger import FOLDER, SET_ASIDE, UNFINISHED, Entry, Ledger, hash_of, parse_ledger, stamp_of
+from dl_split.export.plan import Plan
+from dl_split.scan.walk import EXPORT_MARKER, is_picture_extension
+
+
+@dataclass(slots=True)
+class Changes:
+    kept: Ledger = field(default_factory=dict)
+    """The files that are up to date."""
+    to_write: list[str] = field(default_factory=list)
+    to_remove: list[str] = field(default_factory=list)
+    """Files that are stale, or that are written anew."""
+    to_set_aside: list[str] = field(default_factory=list)
+    """Files that the export wrote, and someone has changed since."""
+    folders: list[str] = field(default_factory=list)
+    """All that the plan needs, parents first."""
+    stale_folders: list[str] = field(default_factory=list)
+    foreign: list[str] = field(default_factory=list)
+    """Others' images and folders, where a trainer would read them."""
+    tops: set[str] = field(default_factory=set)
+    """The names at the top of the export that are its own, or were."""
+    is_idle: bool = False
+
+
+def compare(plan: Plan, recorded: bytes) -> Changes:
+    """Refuses if anything is in the way that the export did not write."""
+    ledger = parse_ledger(recorded, plan.folder)
+    own_folders = {path for path, entry in ledger.items() if entry.recipe == FOLDER}
+    folders = _with_parents({*plan.folders, *map(folder_of, plan.files)})
+    changes = Changes(folders=sorted(folders), stale_folders=sorted(own_folders - folders, reverse=True))
+    all_folders = sorted(_with_parents(folders | own_folders | set(map(folder_of, ledger))))
+    present = _present(plan.folder, all_folders)
+    changes.tops = {
+        path.partition("/")[0] for path in (*all_folders, *(p for p in (*plan.files, *ledger) if "/" not in p))
+    }
+    changes.tops.remove(EXPORT_MARKER)
+
+    in_the_way = [path for path in plan.files if path in present and path not in ledger] if present else []
+    # Another tool's train folder would mingle with this one.
+    in_the_way += [top for top in changes.tops & folders if top in present and top not in ledger]
+    if in_the_way:
+        raise InputError(
+            f"{plan.folder} holds {some(sorted(in_the_way))}, which dl-split did not write and will not overwrite.",
+            "Move that away, or name a new or empty folder with -o.",
+        )
+    for path, entry in ledger.items():
+        if entry.recipe != FOLDER and path in present:
+            _judge(path, entry, present[path], plan, changes)
+    changes.to_write = [path for path in plan.files if path not in changes.kept]
+    changes.foreign = _foreign(present, ledger, folders)
+    is_same = folders <= present.keys() and folders == own_folders and len(ledger) == len(folders) + len(plan.files)
+    changes.is_idle = is_same and not changes.to_write and not os.path.lexists(plan.folder / UNFINISHED)
+    return changes
+
+
+def _judge(path: str, entry: Entry, file: os.DirEntry[str], plan: Plan, changes: Changes) -> None:
+    status, wanted = os.lstat(file), plan.files.get(path)
+    stamp, content = stamp_of(status), entry.content
+    if stamp == entry.stamp:
+        is_intact = True
+    elif not stat.S_ISREG(status.st_mode):
+        is_intact = (
+            stat.S_ISLNK(status.st_mode) and entry.recipe.startswith("symlink") and _leads_to_source(file, path, plan)
+        )
+    elif entry.recipe.startswith("variant") and not content:  # Variants appear whole or not at all.
+        is_intact, content = True, hash_of(file.path)
+    else:
+        is_intact = hash_of(file.path) == entry.own_hash
+    if is_intact and wanted and (wanted.recipe, wanted.sha256) == (entry.recipe, entry.sha256):
+        changes.kept[path] = Entry(wanted.image, entry.recipe, entry.sha256, content, stamp)
+    elif is_intact or _is_link(status) or not (entry.stamp or status.st_size):  # Or cut off before its first byte.
+        changes.to_remove.append(path)
+    else:
+        changes.to_set_aside.append(path)
+
+
+def _leads_to_source(link: os.DirEntry[str], path: str, plan: Plan) -> bool:
+    return path in plan.files and os.path.realpath(link) == os.path.realpath(plan.table.root / plan.files[path].source)
+
+
+def _is_link(status: os.stat_result) -> bool:
+    """Removing a link loses nothing, even if what it leads to has changed."""
+    return stat.S_ISLNK(status.st_mode) or (stat.S_ISREG(status.st_mode) and status.st_nlink > 1)
+
+
+def _with_parents(folders: set[str]) -> set[str]:
+    parts = [folder.split("/") for folder in folders if folder]
+    return {"/".join(names[:end]) for names in parts for end in range(1, len(names) + 1)}
+
+
+def _present(export: Path, folders: list[str]) -> dict[str, os.DirEntry[str]]:
+    """What is in the export's folders, be they in place or still where an interrupted run left them."""
+    tops, hidden = _entries(export), _entries(export / UNFINISHED)
+    if twice := sorted(tops.keys() & hidden.keys()):
+        raise InputError(
+            f"{export} holds {some(twice)} both at its top and in {UNFINISHED}, where an interrupted export left it.",
+            "Move the one at the top away, and export again.",
+        )
+    present = tops | hidden
+    for folder in (UNFINISHED, *folders):
+        if (entry := present.get(folder)) is None:
+            continue
+        if not entry.is_dir(follow_symlinks=False):
+            raise InputError(
+                f"{entry.path} is a {'link' if entry.is_symlink() else 'file'}, where the export needs a folder.",
+                "Move it away, or name a new or empty folder with -o.",
+            )
+        if folder != UNFINISHED:
+            present |= {f"{folder}/{name}": inner for name, inner in _entries(entry.path).items()}
+    return present
+
+
+def _entries(folder: str | Path) -> dict[str, os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name: entry for entry in entries}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+
+
+def _foreign(present: dict[str, os.DirEntry[str]], ledger: Ledger, folders: set[str]) -> list[str]:
+    def is_read_by_trainers(path: str) -> bool:
+        if "/" not in path or path.startswith(EXPORT_MARKER):
+            return False
+        is_in_stale_folder = folder_of(path) not in folders and path.count("/") > 1
+        return is_in_stale_folder or present[path].is_dir() or is_picture_extension(path.rpartition(".")[2].lower())
+
+    return sorted(filter(is_read_by_trainers, present.keys() - ledger.keys() - folders))
+
+
+def change_warnings(changes: Changes) -> Iterator[Finding]:
+    if paths := changes.to_set_aside:
+        message = f"{count(len(paths), 'exported file')} had been changed: {some(paths)}."
+        yield finding("export-file-kept", message, f"The changed versions go to {SET_ASIDE}.", paths)
+    if paths := changes.foreign:
+        message = f"A trainer would also read what dl-split did not write: {some(paths)}."
+        yield finding("export-foreign", message, "It was left alone. Move it out of the splits' folders.", paths)
+
+
+def file_counts(plan: Plan, changes: Changes) -> tuple[int, int, int]:
+    """Written, unchanged and removed, leaving out the export's own records."""
+    removed = [path for path in (*changes.to_remove, *changes.to_set_aside) if path not in plan.files]
+    written, unchanged = (
+        sum(not path.startswith(EXPORT_MARKER) for path in paths) for paths in (changes.to_write, changes.kept)
+    )
+    return written, unchanged, len(removed)

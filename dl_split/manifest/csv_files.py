@@ -1,0 +1,233 @@
+"""A split folder's CSV files: writing them, and reading them also after a spreadsheet or git has had them."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from dl_split.core.columns import Bools, Ints, Texts, blank, ints, per_value, split_values, texts
+from dl_split.core.delimited import SPREADSHEET_SEPARATORS, parse_rows, restore, split_plain, to_csv
+from dl_split.core.errors import InputError, suggest
+from dl_split.core.phrases import some
+from dl_split.core.settings import Settings
+from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, SPLITS, split_named
+from dl_split.core.states import Placed, Reason
+from dl_split.core.table import COMPANION_COLUMNS, PUBLIC_COLUMNS, STATE_COLUMNS, ImageTable
+from dl_split.core.text import composed
+from dl_split.core.text_files import decode
+from dl_split.dataset.values import Values
+from dl_split.groups.links import Links, SimilarLinks
+from dl_split.manifest.exclusions import is_waiting
+from dl_split.manifest.lock import Lock
+from dl_split.manifest.model import Manifest
+from dl_split.manifest.split_yaml import Record, record_bytes
+from dl_split.manifest.store import LINKS, LOCK, MANIFEST, RECORD, Snapshot, read_current
+
+_RESTORE = "Restore it from version control, and edit only the split column."
+_PATH_COLUMNS = ("path", "first", "second")
+_NAMES = texts((*SPLIT_NAMES, ""))
+
+
+def state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
+    """The manifest's files, and the three lists."""
+    table = manifest.table
+    columns = manifest_columns(manifest)
+    files = {
+        MANIFEST: to_csv(columns),
+        RECORD: record_bytes(replace(manifest.record, digest=digest(columns)), folder),
+        LINKS: links_bytes(table, manifest.links.similar),
+        LOCK: lock_bytes(manifest.lock),
+    }
+    for split, name in enumerate(SPLITS):
+        rows = table.split == split
+        files[f"{name}.csv"] = to_csv({"path": table.path[rows].tolist(), "label": table.label[rows].tolist()})
+    return files
+
+
+def manifest_columns(manifest: Manifest) -> dict[str, list[str]]:
+    table, values = manifest.table, Values(manifest.table)
+    state = _NAMES[manifest.home], manifest.placed, table.reason, manifest.corrected, manifest.former
+    columns = {name: values.column(name) for name in PUBLIC_COLUMNS} | dict(zip(STATE_COLUMNS, state, strict=True))
+    columns |= {name: values.column(name) for name in COMPANION_COLUMNS if values.column(name).any()}
+    return {name: column.tolist() for name, column in (columns | table.fields).items()}
+
+
+def digest(columns: Mapping[str, Sequence[str]]) -> str:
+    """A hash of everything but the `split` column, which users may edit."""
+    hashed = hashlib.sha256()
+    for name in sorted(columns.keys() - {"split"}):
+        hashed.update("\0".join([name, *columns[name]]).encode("utf-8", "surrogateescape"))
+    return "d" + hashed.hexdigest()[:16]
+
+
+def links_bytes(table: ImageTable, links: SimilarLinks) -> bytes:
+    columns = {
+        "first": table.path[links.first].tolist(),
+        "second": table.path[links.second].tolist(),
+        "strength": [f"{strength:.3f}" for strength in links.strength.tolist()],
+        "transform": links.transform.tolist(),
+    }
+    return to_csv(columns, paths=("first", "second"))
+
+
+def lock_bytes(lock: Lock | None) -> bytes:
+    if lock is None:
+        return b""
+    order = np.argsort(lock.path, kind="stable")
+    columns = {"path": lock.path, "split": _NAMES[lock.split], "sha256": lock.sha256}
+    return to_csv({name: column[order].tolist() for name, column in columns.items()})
+
+
+def parse_manifest(snapshot: Snapshot, record: Record) -> Manifest:
+    file = snapshot.folder / MANIFEST
+    own = (*PUBLIC_COLUMNS, *STATE_COLUMNS, *COMPANION_COLUMNS)
+    cells = read_columns(snapshot.files[MANIFEST], file, ("path", "split", "sha256", *STATE_COLUMNS), own)
+    cells = _in_path_order(cells, file)
+    touched = digest(cells) != record.digest
+    columns = {name: texts(values) for name, values in cells.items()}
+    path = columns["path"]
+    columns = {name: blank(len(path)) for name in own} | columns
+    if touched:
+        _refuse_damage(columns, file)
+    split = _splits(columns["split"], path, file, may_be_empty=False)
+    table = ImageTable.of(
+        record.root,
+        path,
+        **{
+            name: columns[name]
+            for name in ("sha256", "label", "verdict", "group", "sets", "reason", "note", *COMPANION_COLUMNS)
+        },
+        split=split,
+        has_label_source=record.settings.labels != "none",
+        waiting=is_waiting(columns["placed"], split, _outside_sets(columns["sets"], record.settings))
+        & (columns["reason"] == ""),
+        fold=per_value(columns["fold"], lambda cell: int(cell) if re.fullmatch(r"[0-9]{1,3}", cell) else 0, np.int64),
+        fields={name: column for name, column in columns.items() if name not in own},
+    )
+    return Manifest(
+        record,
+        table,
+        _splits(columns["home"], path, file, may_be_empty=True),
+        columns["placed"],
+        columns["corrected"],
+        columns["former"],
+        Links.of(
+            table, parse_links(snapshot.files[LINKS], snapshot.folder / LINKS, path), columns["placed"] == Placed.CUT
+        ),
+        lock=_parse_lock(snapshot.files[LOCK], snapshot.folder / LOCK),
+        touched=touched,
+    )
+
+
+def read_columns(
+    data: bytes, file: Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> dict[str, Sequence[str]]:
+    """The columns of one of dl-split's own CSV files, by name."""
+    if not data:
+        raise InputError(f"{file} is missing or empty.", "Restore it from version control.")
+    if (
+        data.startswith(",".join(required[:2]).encode())
+        and (plain := split_plain(data))
+        and plain.keys() >= {*required}
+    ):
+        return plain
+    text = decode(data, file)
+    if "\n<<<<<<< " in "\n" + text:
+        raise InputError(f"{file} holds a merge conflict.", "Resolve it, then run `dl-split update`.")
+    known = {*required, *optional}
+    rows = parse_rows(text, file, lambda cell: cell.casefold() == required[0], SPREADSHEET_SEPARATORS)
+    start = next((at for at, row in enumerate(rows[:100]) if required[0] in map(_tidy, row)), 0)
+    header = [_tidy(cell) if _tidy(cell) in known else cell.strip() for cell in (rows[start] if rows else [])]
+    if lacking := [name for name in required if name not in header]:
+        raise InputError(f"{file} lacks the columns {some(lacking, 9)}.", _RESTORE)
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise InputError(f"{file} has two columns called '{repeated[0]}'.", _RESTORE)
+    body, width = rows[start + 1 :], len(header)
+    if set(map(len, body)) - {width}:
+        if ragged := next((row for row in body if any(row[width:])), None):
+            raise InputError(f"In {file}, the row of {ragged[0]} has more cells than the header.", _RESTORE)
+        body = [(row + [""] * width)[:width] for row in body]
+    cells = zip(*body, strict=True) if body else [()] * width
+    return {name: restore(column, name in _PATH_COLUMNS) for name, column in zip(header, cells, strict=True) if name}
+
+
+def parse_links(data: bytes, file: Path, paths: Texts) -> SimilarLinks:
+    """The links between these paths. A link to a path that is not among them is dropped."""
+    cells = read_columns(data, file, ("first", "second", "strength", "transform"))
+    if not cells["first"]:
+        return SimilarLinks.none()
+    row_of = {path: row for row, path in enumerate(paths.tolist())}
+    first, second = (ints(row_of.get(path, -1) for path in cells[end]) for end in ("first", "second"))
+    try:
+        strength = np.array([float(cell.replace(",", ".")) for cell in cells["strength"]])
+    except ValueError as error:
+        raise InputError(f"{file} has a strength that is no number: {error}.", _RESTORE) from None
+    return SimilarLinks(first, second, strength, texts(cells["transform"])).take((first >= 0) & (second >= 0))
+
+
+def read_lists(folder: Path) -> dict[int, set[str]]:
+    """The paths in `train.csv`, `val.csv` and `test.csv`, for those that exist."""
+    files = {split: read_current(folder, f"{name}.csv") for split, name in enumerate(SPLITS)}
+    return {
+        split: set(read_columns(data, folder / f"{SPLITS[split]}.csv", ("path",), ("label",))["path"])
+        for split, data in files.items()
+        if data
+    }
+
+
+def _parse_lock(data: bytes, file: Path) -> Lock | None:
+    if not data:
+        return None
+    columns = {name: texts(cells) for name, cells in read_columns(data, file, ("path", "split", "sha256")).items()}
+    return Lock(columns["path"], columns["sha256"], _splits(columns["split"], columns["path"], file, False))
+
+
+def _outside_sets(sets: Texts, settings: Settings) -> Bools:
+    drawn_from = set(map(composed, settings.from_set))
+    return per_value(sets, lambda cell: bool(drawn_from) and drawn_from.isdisjoint(split_values(composed(cell))), bool)
+
+
+def _tidy(cell: str) -> str:
+    return cell.strip().casefold()
+
+
+def _in_path_order(cells: dict[str, Sequence[str]], file: Path) -> dict[str, Sequence[str]]:
+    paths = cells["path"]
+    if all(before < after for before, after in pairwise(paths)):
+        return cells
+    order = sorted(range(len(paths)), key=paths.__getitem__)
+    if twice := [paths[a] for a, b in pairwise(order) if paths[a] == paths[b]]:
+        raise InputError(f"{file} lists {some(twice)} more than once.", "Keep one row for each image.")
+    return {name: [column[row] for row in order] for name, column in cells.items()}
+
+
+def _splits(cells: Texts, paths: Texts, file: Path, may_be_empty: bool) -> Ints:
+    def code(cell: str) -> int:
+        split = EXCLUDED if _tidy(cell) in ("excluded", "exclude") else split_named(cell)
+        if split == NOWHERE and (cell or not may_be_empty):
+            raise InputError(
+                f"In {file}, the split of {paths[cells == cell][0]} is '{cell}'.", suggest(cell, SPLIT_NAMES)
+            )
+        return split
+
+    return per_value(cells, code, np.int64)
+
+
+def _refuse_damage(columns: dict[str, Texts], file: Path) -> None:
+    """Refuse changes to the columns that nothing could recompute."""
+    forms = {
+        "path": r"(?s).+",
+        "sha256": "([0-9a-f]{64})?",
+        "placed": "|".join(["", *Placed]),
+        "reason": "|".join(["", *Reason]),
+        "corrected": "(?s)(to:.*)?",
+    }
+    for name, form in forms.items():
+        is_valid = re.compile(form).fullmatch
+        if (wrong := next((cell for cell in set(columns[name].tolist()) if not is_valid(cell)), None)) is not None:
+            path = columns["path"][columns[name] == wrong][0]
+            raise InputError(f"In {file}, the {name} of {path or 'a row'} cannot be '{wrong}'.", _RESTORE)

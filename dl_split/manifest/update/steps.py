@@ -1,0 +1,105 @@
+"""An update, from top to bottom. A first split is an update of a folder that holds nothing yet."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dl_split.core.options import places_of
+from dl_split.dataset.existing_split import existing_split, ignored_split_findings
+from dl_split.dataset.model import Dataset
+from dl_split.dataset.read import read_dataset
+from dl_split.groups.links import SimilarLinks, without_distinct
+from dl_split.groups.search import search_links
+from dl_split.manifest.hand_edits import restore_deleted_rows, with_corrections
+from dl_split.manifest.lock import refuse_redraw
+from dl_split.manifest.model import Manifest
+from dl_split.manifest.split_folder import SplitFolder
+from dl_split.manifest.split_yaml import Record
+from dl_split.manifest.update.changes import (
+    change_findings,
+    count_changes,
+    refuse_mostly_gone,
+    refuse_mostly_unlabelled,
+)
+from dl_split.manifest.update.match import carry_over, renamed_in_use, unsearched
+from dl_split.manifest.update.mend_leaks import mend
+from dl_split.manifest.update.place import placer_for
+from dl_split.manifest.update.request import Request
+from dl_split.scan.pictures import Pictures
+from dl_split.scan.run import Run
+from dl_split.scan.walk import Listing
+from dl_split.sets.folder_sets import sets_for
+
+
+def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, Dataset, dict[str, int]]:
+    """The split folder as it is to be written, the data set that it describes, and how many images changed."""
+    actions, record = request.actions, request.record
+    if actions.redraw or actions.redraw_val:
+        refuse_redraw(request.snapshot)
+
+    # Read the images as they are now.
+    decided = record.decisions if request.old else None
+    dataset = read_dataset(run, record.folders, record.settings, listing, decided, places_of(actions.named_splits))
+    settings = replace(record.settings, labels=dataset.reading.source)
+    record = replace(record, settings=settings, decisions=dataset.decisions, sets=sets_for(dataset, record.sets))
+
+    # Recognise the old images among them, and give each the state that it had.
+    before = _folder_before(run, request, dataset, record)
+    old = before.manifest
+    carried, old_row, found_row = carry_over(old, dataset.table, keep_missing=not request.draws)
+    manifest = with_corrections(replace(carried, record=record))
+    folder = SplitFolder(request.snapshot, manifest, dataset.pictures.take(found_row), before.news)
+    if request.old and not actions.allow_missing:
+        refuse_mostly_gone(old, manifest, old_row)
+        refuse_mostly_unlabelled(old, manifest, old_row)
+    if before.was_repaired and not request.draws:
+        manifest, restored = restore_deleted_rows(manifest, folder.path)
+        folder = folder.telling(restored)
+
+    # Link the new images to the others.
+    manifest = _with_links(manifest, old, folder.pictures, actions.relink)
+
+    # Give every group one home.
+    run.options.progress("Drawing", 0, 0)
+    manifest, placer = placer_for(manifest.cleared() if request.draws else manifest)
+    folder = folder.telling(placer.idle_options(manifest, refuse=request.draws))
+    if request.draws and settings.adopt:
+        existing = existing_split(dataset, actions.named_splits)
+        manifest, folder = placer.adopt(manifest, existing), folder.telling(existing.findings)
+    elif request.draws:
+        manifest, folder = placer.draw_all(manifest), folder.telling(ignored_split_findings(dataset))
+    else:
+        manifest = placer.place_new(mend(placer.keep_renamed(manifest, renamed_in_use(old, manifest, old_row))))
+        manifest = placer.draw_val(manifest) if actions.redraw_val else manifest
+
+    # Work out what follows from the homes, and say what changed.
+    folder = folder.holding(manifest)
+    if request.draws and settings.adopt:
+        folder = replace(folder, manifest=placer.with_adopted_sizes(folder.manifest))
+    folder = folder.telling(change_findings(old, carried, folder.manifest, old_row, request))
+    return folder, dataset, {} if request.draws else count_changes(old, folder.manifest, old_row)
+
+
+def _folder_before(run: Run, request: Request, dataset: Dataset, record: Record) -> SplitFolder:
+    if request.old is None:
+        nothing = np.zeros(0, np.int64)
+        empty = Manifest.unplaced(record, dataset.table.take(nothing))
+        return SplitFolder(request.snapshot, empty, dataset.pictures.take(nothing))
+    # The images are wherever this run found them, which need not be where they were recorded.
+    return SplitFolder.read(
+        run, request.snapshot, replace(request.old, root=record.root, images=record.images)
+    ).with_edits()
+
+
+def _with_links(manifest: Manifest, old: Manifest, pictures: Pictures, relink: bool) -> Manifest:
+    """Keep the recorded `similar` links, and search for those of new and changed images."""
+    settings, table, similar = manifest.settings, manifest.table, manifest.links.similar
+    if settings.similar == "off":
+        return replace(manifest, links=replace(manifest.links, similar=SimilarLinks.none()))
+    is_new = unsearched(old, table)
+    if relink or old.settings.similar == "off":
+        # Links to an image that cannot be looked at cannot be judged again.
+        similar = similar.take(~(pictures.readable[similar.first] & pictures.readable[similar.second]))
+        is_new = np.ones_like(is_new)
+    similar = (similar + search_links(table, pictures, is_new)).renumbered(np.arange(len(table)))
+    return replace(manifest, links=replace(manifest.links, similar=without_distinct(similar, table, settings.distinct)))

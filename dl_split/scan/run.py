@@ -1,0 +1,46 @@
+"""One run of a command: the caller's options, and a cache that works."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from dl_split.core.options import Options
+from dl_split.scan.cache import Cache, cache_file
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    options: Options
+    cache: Cache
+
+
+def carry_out(work: Callable[[Run], T], options: Options) -> T:
+    """Do `work` with the user's cache. If that cache fails, do it again with a temporary one."""
+    file = cache_file()
+    try:
+        with suppress(OSError):  # SQLite reports a missing folder in turn.
+            file.parent.mkdir(parents=True, exist_ok=True)
+        with closing(Cache(file)) as usual:
+            return work(Run(options, usual))
+    except sqlite3.DatabaseError as error:
+        problem = f"{file}: {error}"
+        if not isinstance(error, sqlite3.OperationalError) or "no such" in str(error):
+            _remove(file.parent.glob(file.name + "*"))
+    with TemporaryDirectory(prefix="dl-split-") as folder:
+        try:
+            with closing(Cache(Path(folder, file.name), problem)) as temporary:
+                return work(Run(options, temporary))
+        except sqlite3.OperationalError as error:
+            raise OSError(f"Neither the cache nor {folder} can be written: {error}") from None
+
+
+def _remove(files: Iterable[Path]) -> None:
+    for file in files:
+        with suppress(OSError):
+            file.unlink()

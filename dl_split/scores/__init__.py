@@ -1,0 +1,1 @@
+"""A model's predictions, judged against the labels: metrics, and what they say about the model."""

@@ -1,0 +1,134 @@
+"""Setting predictions beside the labels: in the labels' own spelling, or as verdicts."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from dl_split.core.columns import Texts, explode, first_rows, join_values, per_value, split_values, texts
+from dl_split.core.errors import InputError, UsageError
+from dl_split.core.findings import Finding, finding
+from dl_split.core.phrases import argument, count, some
+from dl_split.core.settings import Settings
+from dl_split.core.splits import VAL
+from dl_split.core.table import ImageTable
+from dl_split.core.text import as_number
+from dl_split.dataset.labels.verdicts import verdicts_of, words_of
+from dl_split.dataset.labels.words import BAD, GOOD
+from dl_split.scores.model import Threshold
+from dl_split.scores.outcomes import Outcomes
+from dl_split.scores.predictions import Predictions
+from dl_split.scores.thresholds import choose_threshold
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    outcomes: Outcomes
+    """Every labelled image in a split. One with no prediction has an empty `predicted`, and is not right."""
+    by_verdict: bool
+    threshold: Threshold | None
+    findings: tuple[Finding, ...]
+
+
+def judge(
+    table: ImageTable,
+    settings: Settings,
+    predictions: Predictions,
+    renaming: Mapping[str, str],
+    threshold: float | None,
+) -> Judged:
+    score, cut = predictions.score, None
+    findings: list[Finding] = []
+    if predictions.said is None:
+        if not ((table.verdict == GOOD).any() and (table.verdict == BAD).any()):
+            raise InputError(
+                "Anomaly scores need good and bad images, and these labels do not give both.",
+                "Name the good class with `dl-split update SPLITS --good LABEL`.",
+            )
+        in_val = (table.split == VAL) & ~np.isnan(score)
+        good, bad = (score[in_val & (table.verdict == verdict)] for verdict in (GOOD, BAD))
+        cut = choose_threshold(good, bad) if threshold is None else Threshold(threshold, "given with --threshold")
+        predicted, by_verdict = texts((GOOD, BAD, ""))[np.where(np.isnan(score), 2, score > cut.value)], True
+    elif threshold is not None:
+        raise UsageError("--threshold applies to anomaly scores, and these are classes.", "Name them with --column.")
+    else:
+        predicted, by_verdict, findings = _respelled(predictions.said, table, settings, renaming)
+    truth = table.verdict if by_verdict else table.label
+    called = predicted
+    if not by_verdict:
+        called = verdicts_of(np.concatenate([predicted, truth]), settings, words_of(settings))[: len(table)]
+    # A prediction that is no class is wrong about good and bad alike.
+    known = {GOOD, BAD, *explode(table.label)[2]}
+    is_unknown = per_value(predicted, lambda cell: not known.issuperset(split_values(cell)), bool)
+    is_scored = table.in_split & (truth != "")
+    if paths := table.path[~is_scored & (predicted != "")].tolist():
+        message = f"{count(len(paths), 'prediction')} for excluded or unlabelled images, not scored: {some(paths, 2)}."
+        findings.append(finding("prediction-unused", message, "`dl-split label` gives an image a label.", paths))
+    outcomes = Outcomes(
+        np.arange(len(table)),
+        table.path,
+        table.split,
+        first_rows(table.group),
+        truth,
+        predicted,
+        is_right=truth == predicted,
+        is_good=table.verdict == GOOD,
+        is_bad=table.verdict == BAD,
+        called_bad=np.where(is_unknown, table.verdict == GOOD, called == BAD),
+        score=score,
+        sureness=np.abs(score - cut.value) if cut else score,
+    )
+    return Judged(outcomes.take(is_scored), by_verdict, cut, tuple(findings))
+
+
+def _respelled(
+    said: Texts, table: ImageTable, settings: Settings, renaming: Mapping[str, str]
+) -> tuple[Texts, bool, list[Finding]]:
+    """The predictions as labels; or as verdicts, if they are such and the labels are finer."""
+    classes, values, words = explode(table.label)[2], explode(said)[2], words_of(settings)
+    exact, loose = set(classes), {_loosely(name): name for name in classes}
+    asked = {_loosely(old): new for old, new in renaming.items()}
+
+    def as_class(value: str) -> str:
+        spellings = (value, settings.map.get(value, ""), words.named_by(value))
+        return value if value in exact else next(filter(None, (loose.get(_loosely(one)) for one in spellings)), "")
+
+    meant = {value: asked.get(_loosely(value), value) for value in values}
+    spelled = {value: as_class(name) for value, name in meant.items()}
+    verdicts = {value: words.named_by(name) or (name if name in (GOOD, BAD) else "") for value, name in meant.items()}
+    by_verdict = (
+        bool((table.verdict != "").any())
+        and any(verdicts[value] and not spelled[value] for value in values)
+        and all(verdicts[value] for value in values if spelled[value])
+    )
+    spelled = verdicts if by_verdict else spelled
+    unknown = [value for value in values if not spelled[value]]
+    if unknown and (len(unknown) == len(values) or all(as_number(value) is not None for value in values)):
+        _refuse_if_not_classes(unknown, values, classes)
+    spelled |= {value: unicodedata.normalize("NFC", value) for value in unknown}
+    predicted = per_value(said, lambda cell: join_values(sorted({spelled[value] for value in split_values(cell)})))
+    if not unknown:
+        return predicted, by_verdict, []
+    strange = set(unknown)
+    paths = table.path[per_value(said, lambda cell: not strange.isdisjoint(split_values(cell)), bool)].tolist()
+    message = f"{count(len(paths), 'prediction')} of a class that no image has, counted as wrong: {some(unknown)}."
+    remedy = f"If that is a label by another name, add --map {argument(f'{unknown[0]}=LABEL')}."
+    return predicted, by_verdict, [finding("prediction-unknown", message, remedy, paths)]
+
+
+def _loosely(name: str) -> str | float:
+    """A spreadsheet may turn the class `01` into `1`, and pandas into `1.0`."""
+    number = as_number(name.strip())
+    return unicodedata.normalize("NFC", name.strip()).casefold() if number is None else number
+
+
+def _refuse_if_not_classes(unknown: list[str], values: list[str], classes: list[str]) -> None:
+    """Which class an index stands for depends on the trainer, and a wrong guess would pass for a bad model."""
+    numbers = [as_number(value) for value in values]
+    if any(number is not None and not number.is_integer() for number in numbers):
+        remedy = "If they are anomaly scores, higher for bad images, call the column 'score'."
+    else:
+        example = " ".join(f"--map {argument(f'{old}=LABEL')}" for old in values[:2])
+        remedy = f"Write the labels themselves, or say what each stands for, as in {example}."
+    raise InputError(f"The predictions ({some(unknown)}) are not among the labels ({some(classes)}).", remedy)
