@@ -34,7 +34,7 @@ def test_the_example_of_each_function_holds(splits, name):
 def test_every_type_in_a_result_is_exported():
     def types_in(hint):
         yield hint
-        inner = typing.get_type_hints(hint, localns=PUBLIC).values() if dataclasses.is_dataclass(hint) else ()
+        inner = typing.get_type_hints(hint).values() if dataclasses.is_dataclass(hint) else ()
         for part in (*inner, *typing.get_args(hint)):
             yield from types_in(part)
 

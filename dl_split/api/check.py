@@ -1,23 +1,40 @@
 """`check`: the CI gate, for split folders, exports, and data sets that other tools have split."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Unpack
 
 from dl_split.api.command import command
-from dl_split.api.results import CheckResult
 from dl_split.checks.assessment import assess
-from dl_split.checks.audit import Audit
 from dl_split.checks.foreign_split import audit_images, folders_to_audit
+from dl_split.checks.leaks import Audit
 from dl_split.checks.split_folder import audit_split_folder
-from dl_split.core.findings import failing, finding
+from dl_split.core.findings import Finding, failing, finding
 from dl_split.core.keywords import ReadOptions
 from dl_split.core.options import Folders, NamedSplits, named_splits
 from dl_split.core.paths import PathLike, absolute
-from dl_split.core.summaries import Count, Tally
+from dl_split.core.summaries import Count, Link, Tally
 from dl_split.export.ledger import is_export
 from dl_split.export.verify import UnfinishedExportError, audit_export
 from dl_split.manifest.store import is_split_folder
 from dl_split.report.files import write_html
 from dl_split.scan.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    target: Path
+    passed: bool
+    summary: str
+    """The outcome in one sentence."""
+    findings: tuple[Finding, ...]
+    tally: Tally
+    leaking: dict[str, int]
+    """How many val and test images have a group that is also in an earlier split."""
+    pairs: tuple[Link, ...]
+    """The links that cross splits."""
+    root: Path
+    decoded: int
 
 
 @command

@@ -1,15 +1,28 @@
 """`diff`: what changed between two split folders."""
 
+from dataclasses import dataclass
 from typing import Unpack
 
 from dl_split.api.command import command
-from dl_split.api.results import DiffResult
 from dl_split.core.config import spelled_differences
 from dl_split.core.keywords import RunOptions
 from dl_split.core.paths import PathLike
+from dl_split.core.summaries import Change
 from dl_split.manifest.diff import image_differences
 from dl_split.manifest.split_folder import SplitFolder
 from dl_split.scan.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class DiffResult:
+    added: tuple[Change, ...]
+    removed: tuple[Change, ...]
+    moved: tuple[Change, ...]
+    relabelled: tuple[Change, ...]
+    renamed: tuple[Change, ...]
+    changed: tuple[Change, ...]
+    """In content; before and after are hashes."""
+    settings: dict[str, tuple[str, str]]
 
 
 @command

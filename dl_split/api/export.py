@@ -1,23 +1,49 @@
 """`export`: the splits in the layout that a trainer expects."""
 
 from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Unpack
 
 from dl_split.api.command import command
-from dl_split.api.results import ExportedSplit, ExportResult
-from dl_split.core.findings import as_configured
+from dl_split.core.findings import Finding, as_configured
 from dl_split.core.keywords import RunOptions
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.splits import SPLITS
 from dl_split.export.augment.variants import augmentation_of
-from dl_split.export.items import Extras
 from dl_split.export.ledger import ledger_bytes
 from dl_split.export.options import FileMode, Flip, Format
+from dl_split.export.plan import Extras
 from dl_split.export.planner import plan_export
 from dl_split.export.sync.apply import sync
 from dl_split.export.sync.changes import change_warnings, compare, file_counts
 from dl_split.manifest.split_folder import SplitFolder
 from dl_split.scan.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedSplit:
+    name: str
+    images: int
+    repeats: int
+    variants: int
+
+
+@dataclass(frozen=True, slots=True)
+class ExportResult:
+    folder: Path
+    layout: str
+    splits: tuple[ExportedSplit, ...]
+    classes: tuple[str, ...]
+    """In the order of their indices."""
+    written: int
+    """This and the next two count files, of every kind."""
+    unchanged: int
+    removed: int
+    locked: bool
+    """Whether this run locked the split folder."""
+    findings: tuple[Finding, ...]
+    dry_run: bool = False
 
 
 @command

@@ -1,11 +1,10 @@
 """`init`: a commented `dl-split.yaml` that fits a data set."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 from dl_split.api.command import command
-from dl_split.api.results import InitResult
 from dl_split.core.config import CONFIG_FILE
 from dl_split.core.errors import InputError
 from dl_split.core.keywords import ReadOptions
@@ -15,6 +14,13 @@ from dl_split.core.writing import replace_file
 from dl_split.dataset.config_template import config_text
 from dl_split.dataset.read import read_dataset
 from dl_split.scan.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class InitResult:
+    file: Path
+    text: str
+    dry_run: bool = False
 
 
 def init(images: Folders, *, dry_run: bool = False, **options: Unpack[ReadOptions]) -> InitResult:

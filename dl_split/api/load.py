@@ -1,9 +1,9 @@
 """`load`: a split's paths and labels for a training script, with no export."""
 
+from dataclasses import dataclass
 from typing import Unpack
 
 from dl_split.api.command import command
-from dl_split.api.results import Samples
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.keywords import RunOptions
 from dl_split.core.paths import PathLike
@@ -11,6 +11,28 @@ from dl_split.core.splits import NOWHERE, SPLITS, split_named
 from dl_split.export.columns import classes_of, sample_columns
 from dl_split.manifest.split_folder import SplitFolder
 from dl_split.scan.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Samples:
+    """The images of one split. `samples[i]` is a path and its target, as in torchvision's `ImageFolder.samples`."""
+
+    paths: list[str]
+    """Absolute."""
+    labels: list[str]
+    """As in the manifest: several are joined by `|`."""
+    targets: list[int] | list[tuple[int, ...]]
+    """Indices into `classes`, or -1 for no label. If any image has several labels, all targets are tuples."""
+    classes: list[str]
+    """The same for every split and fold."""
+    columns: dict[str, list[str] | list[int] | list[tuple[int, ...]]]
+    """For `DataFrame(samples.columns)`: the above, and each image's verdict, group, fold, companions and fields."""
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, position: int) -> tuple[str, int | tuple[int, ...]]:
+        return self.paths[position], self.targets[position]
 
 
 @command

@@ -1,22 +1,38 @@
 """`ls`: the images of a split folder or of image folders, filtered, sorted or counted."""
 
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
 from dl_split.api.command import command
-from dl_split.api.results import ImageList
+from dl_split.core.findings import Finding
 from dl_split.core.keywords import ReadOptions
-from dl_split.core.options import Folders, Names, as_paths, names_in
+from dl_split.core.options import Folders, Names, names_in
 from dl_split.core.paths import PathLike
-from dl_split.groups.explain import explain, members_of_group
+from dl_split.core.summaries import Link
+from dl_split.groups.links import explain, members_of_group
 from dl_split.manifest.target import is_one_split_folder, open_target
 from dl_split.scan.run import Run
 from dl_split.sets.listing import counted, listed
 from dl_split.sets.references import names_used
 
 
+@dataclass(frozen=True, slots=True)
+class ImageList:
+    """Images, or counts of images, by column."""
+
+    root: Path
+    columns: dict[str, list[str]]
+    links: tuple[Link, ...] = ()
+    """With `group_of`, the links that form the group."""
+    findings: tuple[Finding, ...] = ()
+
+
+@command
 def ls(
+    run: Run,
     target: Folders | None = None,
     *,
     where: str = "",
@@ -33,30 +49,13 @@ def ls(
     >>> dl_split.ls("splits", where="split = test", count_by="label").columns
     {'label': ['dent', 'rust'], 'count': ['2', '2']}
     """
-    if "columns" in options and not show and "labels" not in options and is_one_split_folder(as_paths(target or ())):
-        show = options.pop("columns")  # A split folder has no table whose columns could be meant.
-    return _ls(target, where, names_in(show), names_in(sort), names_in(count_by), group_of, **options)
-
-
-@command
-def _ls(
-    run: Run,
-    target: Folders | None,
-    where: str,
-    show: list[str],
-    sort: list[str],
-    count_by: list[str],
-    group_of: PathLike | None,
-    **options: Unpack[ReadOptions],
-) -> ImageList:
-    names = {
-        *names_used(where),
-        *show,
-        *(name.lstrip("-") for name in sort),
-        *count_by,
-        *(["group"] if group_of else []),
-    }
-    selector, links, findings = open_target(run, run.options.folders(target), names)
+    folders, given = run.options.folders(target), dict(run.options.given)
+    if not show and given.keys() == {"columns"} and is_one_split_folder(folders):
+        show = given.pop("columns")  # A split folder has no table whose columns could be meant.
+        run = replace(run, options=replace(run.options, given=given))
+    show, sort, count_by = names_in(show), names_in(sort), names_in(count_by)
+    names = {*names_used(where), *show, *(name.lstrip("-") for name in sort), *count_by, *["group"] * bool(group_of)}
+    selector, links, findings = open_target(run, folders, names)
     values, table = selector.values, selector.values.table
     chosen = selector.select(where or "all")
     members = members_of_group(table, group_of) if group_of else None

@@ -1,19 +1,33 @@
 """`report`: what the splits cover and what test can prove, for any data set."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Unpack
 
 from dl_split.api.check import audit
 from dl_split.api.command import command
-from dl_split.api.results import ReportResult
 from dl_split.checks.assessment import assess, summary_of
+from dl_split.checks.coverage.model import Comparison, Coverage
 from dl_split.checks.coverage.novelty import compare_with_train
-from dl_split.core.findings import as_configured
+from dl_split.core.findings import Finding, as_configured
 from dl_split.core.keywords import ReadOptions
 from dl_split.core.options import Folders, as_paths, named_splits
 from dl_split.core.paths import PathLike, absolute
+from dl_split.core.summaries import Tally
 from dl_split.report.files import write_html
 from dl_split.scan.run import Run
+
+
+@dataclass(frozen=True, slots=True)
+class ReportResult:
+    target: Path
+    summary: str
+    """The outcome in one sentence."""
+    findings: tuple[Finding, ...]
+    tally: Tally
+    coverage: Coverage
+    against: Comparison | None = None
+    html: Path | None = None
 
 
 @command

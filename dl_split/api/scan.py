@@ -1,22 +1,33 @@
 """`scan`: what the image folders hold, and how it is understood."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Unpack
 
 from dl_split.api.command import command
-from dl_split.api.results import ScanResult
 from dl_split.checks.labelling import label_findings
 from dl_split.core.columns import count_values
-from dl_split.core.findings import as_configured
+from dl_split.core.findings import Finding, as_configured
 from dl_split.core.keywords import ReadOptions
 from dl_split.core.options import Folders
+from dl_split.core.summaries import Grouping, Understanding
 from dl_split.dataset.existing_split import in_existing_split
 from dl_split.dataset.read import read_dataset
 from dl_split.dataset.values import Values
 from dl_split.groups.search import group_images
 from dl_split.scan.run import Run
 from dl_split.sets.definitions import current_sets
-from dl_split.sets.folder_sets import sets_for
+from dl_split.sets.selector import sets_for
+
+
+@dataclass(frozen=True, slots=True)
+class ScanResult:
+    read: Understanding
+    grouping: Grouping
+    classes: dict[str, int]
+    formats: dict[str, int]
+    sizes: dict[str, int]
+    findings: tuple[Finding, ...]
 
 
 @command

@@ -1,14 +1,14 @@
 """`score`: a model's results for each split, class and set."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
 from dl_split.api.command import command
-from dl_split.api.results import ScoreResult
 from dl_split.core.config import typed_settings
 from dl_split.core.errors import InputError
-from dl_split.core.findings import as_configured
+from dl_split.core.findings import Finding, as_configured
 from dl_split.core.keywords import RunOptions
 from dl_split.core.options import Names, names_in
 from dl_split.core.paths import PathLike, absolute
@@ -28,9 +28,32 @@ from dl_split.scores.diagnosis import (
 )
 from dl_split.scores.judging import judge
 from dl_split.scores.metrics import all_slices, split_scores, worst_mistakes
+from dl_split.scores.model import Mistake, Slice, SplitScore, Threshold
 from dl_split.scores.predictions import read_predictions
 from dl_split.sets.definitions import current_sets
 from dl_split.sets.selector import Selector
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreResult:
+    folder: Path
+    passed: bool
+    """False if a gate was asked for and is not met."""
+    summary: str
+    """The outcome in one sentence."""
+    read: str
+    """How the predictions were read."""
+    findings: tuple[Finding, ...]
+    splits: dict[str, SplitScore]
+    """Of the splits that have predictions."""
+    by: tuple[Slice, ...]
+    mistakes: tuple[Mistake, ...]
+    """The worst first, and one for each group."""
+    threshold: Threshold | None
+    missing: int
+    """Labelled images with no prediction."""
+    unknown: int
+    """Rows that match no image, or several."""
 
 
 @command

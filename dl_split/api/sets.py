@@ -1,13 +1,13 @@
 """`sets`: the commands that own `sets.yaml`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from dl_split.api.command import command
-from dl_split.api.results import SetsResult
+from dl_split.core.findings import Finding
 from dl_split.core.keywords import FileOptions, ReadOptions
 from dl_split.core.options import Folders, Names, as_paths, names_in
 from dl_split.core.paths import PathLike, absolute
@@ -19,6 +19,15 @@ from dl_split.sets import editing
 from dl_split.sets.definitions import current_sets, usual_sets_file
 from dl_split.sets.listing import set_summaries
 from dl_split.sets.selector import Selector
+
+
+@dataclass(frozen=True, slots=True)
+class SetsResult:
+    file: Path | None
+    sets: tuple[SetSummary, ...]
+    """The sets that were listed, or changed."""
+    findings: tuple[Finding, ...] = ()
+    dry_run: bool = False
 
 
 @command

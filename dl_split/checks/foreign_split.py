@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dl_split.checks.audit import Audit
-from dl_split.checks.leaks import find_leaks
+from dl_split.checks.leaks import Audit, find_leaks
 from dl_split.checks.population import Population
 from dl_split.core.errors import InputError, UnclearLabelsError
 from dl_split.core.findings import Finding, finding
@@ -25,7 +24,7 @@ from dl_split.groups.links import Links
 from dl_split.groups.search import group_images
 from dl_split.scan.run import Run
 from dl_split.sets.definitions import current_sets
-from dl_split.sets.folder_sets import sets_for
+from dl_split.sets.selector import sets_for
 
 
 def folders_to_audit(options: Options, target: Folders | None, named: NamedSplits) -> list[Path]:

@@ -1,18 +1,20 @@
-"""Leaks: groups that have images in two splits."""
+"""Leaks, which are groups with images in two splits, and what an audit for them finds."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from dl_split.checks.population import Population
 from dl_split.core.columns import Bools, Ints, any_in_group, least_in_group, rows_by_code
 from dl_split.core.findings import Finding, finding
-from dl_split.core.phrases import some
-from dl_split.core.splits import NOWHERE, SPLITS
+from dl_split.core.phrases import count, some
+from dl_split.core.splits import NOWHERE, SPLITS, TEST, VAL
 from dl_split.core.summaries import Link
 from dl_split.core.table import ImageTable, is_in_split
-from dl_split.groups.explain import explain
-from dl_split.groups.links import Links
+from dl_split.groups.links import Links, explain
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,3 +52,28 @@ def find_leaks(
         kinds = sorted(kinds_of[group[members[0]]]) or ["through an excluded image"]
         findings.append(finding(code, f"{', '.join(sides)} ({', '.join(kinds)}).", remedy, table.path[members]))
     return Leaks(leaking, tuple(pairs), tuple(findings))
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """The outcome of comparing a target with the disk, whatever kind of target it is."""
+
+    target: Path
+    population: Population
+    leaks: Leaks
+    findings: tuple[Finding, ...]
+    decoded: int
+
+    @property
+    def leaking(self) -> dict[str, int]:
+        split = self.population.table.split
+        return {SPLITS[side]: int(np.sum(self.leaks.leaking & (split == side))) for side in (VAL, TEST)}
+
+    def summary(self, findings: Sequence[Finding]) -> str:
+        sizes = {name: int(np.sum(self.population.table.split == at)) for at, name in enumerate(SPLITS)}
+        leaks = [
+            f"{n:,} of {sizes[name]:,} {name} images ({n / sizes[name]:.1%})" for name, n in self.leaking.items() if n
+        ]
+        errors, warnings = (sum(found.severity == severity for found in findings) for severity in ("error", "warning"))
+        opening = " and ".join(leaks) + " leak" if leaks else "No image leaks"
+        return f"{opening}; {count(errors, 'error')}, {count(warnings, 'warning')}."

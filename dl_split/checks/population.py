@@ -81,6 +81,7 @@ class Population:
 
     @property
     def group(self) -> Ints:
+        """Each row's group, numbered by its first row."""
         return self.links.group
 
     @property

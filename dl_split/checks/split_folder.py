@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dl_split.checks.audit import Audit
-from dl_split.checks.leaks import Leaks, find_leaks
+from dl_split.checks.leaks import Audit, Leaks, find_leaks
 from dl_split.checks.population import Population
 from dl_split.core.columns import Ints, ints
 from dl_split.core.findings import Finding, finding
@@ -89,12 +88,7 @@ def _disk_findings(manifest: Manifest, found: ImageTable, found_row: Ints, updat
     listed[found_row[present]] = True
     changed = used & present & (found.sha256[found_row] != table.sha256)
     for code, paths, problem, remedy in (
-        (
-            "missing",
-            table.path[used & ~present],
-            "in the manifest but not on disk",
-            "Restore them, or record it",
-        ),
+        ("missing", table.path[used & ~present], "in the manifest but not on disk", "Restore them, or record it"),
         ("changed", table.path[changed], "changed since the manifest was made", "Restore them, or record it"),
         ("unlisted", found.path[~listed], "on disk but not in the manifest", "Add them"),
     ):
@@ -124,8 +118,5 @@ def _edit_findings(manifest: Manifest, lists: Mapping[int, set[str]], update: st
         if listed != edited and (paths := sorted(listed ^ written)):
             message = f"{SPLIT_NAMES[split]}.csv is wrong about {count(len(paths), 'image')}: {some(paths)}."
             yield finding(
-                "list-stale",
-                message,
-                f"The manifest is the truth. Write the lists again with `{update}`.",
-                paths,
+                "list-stale", message, f"The manifest is the truth. Write the lists again with `{update}`.", paths
             )

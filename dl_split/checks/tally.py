@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dl_split.checks.population import Population
+from dl_split.checks.population import Entries, Population
 from dl_split.core.columns import Floats, Ints, explode
 from dl_split.core.splits import EXCLUDED, TEST
 from dl_split.core.states import NOTES, Reason
@@ -41,10 +41,7 @@ def counts_by(
 def _counts(
     population: Population, rows: Ints, value: Ints, names: Sequence[str], targets: Floats | None
 ) -> list[Count]:
-    cell = value * 3 + population.table.split[rows]
-    pairs = np.sort(cell * len(population.table) + population.group[rows])
-    cell_of_group = pairs[np.diff(pairs, prepend=-1) > 0] // max(len(population.table), 1)
-    images, groups = (np.bincount(c, minlength=3 * len(names)).reshape(-1, 3).tolist() for c in (cell, cell_of_group))
+    images, groups = (one.tolist() for one in population.count(Entries(rows, value, list(names))))
     return [
         Count(
             name,

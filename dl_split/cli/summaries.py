@@ -78,12 +78,11 @@ def _share(part: float, whole: int) -> str:
 
 def change_lines(changes: Sequence[Change], limit: int = _MOST_CHANGES) -> list[str]:
     rows = [(f"  {change.path}", f"{change.before or '-'} -> {change.after or '-'}") for change in changes[:limit]]
-    more = (
-        [styled(f"  ... and {len(changes) - limit:,} more; --format json has them all", "dim")]
-        if len(changes) > limit
-        else []
-    )
-    return [*columns((), rows), *more]
+    return [*columns((), rows), *more_lines(len(changes) - limit)]
+
+
+def more_lines(hidden: int) -> list[str]:
+    return [styled(f"  ... and {hidden:,} more; --format json has them all", "dim")] if hidden > 0 else []
 
 
 def outcome(dry_run: bool, done: str, text: str) -> str:

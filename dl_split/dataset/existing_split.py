@@ -13,8 +13,7 @@ from dl_split.core.options import NamedSplits
 from dl_split.core.paths import PathMatcher, folder_of, relative, stem
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLITS, split_folders, split_mentioned
 from dl_split.core.table import ImageTable
-from dl_split.dataset.labels.table_files import read_image_rows
-from dl_split.dataset.labels.tables import match_rows
+from dl_split.dataset.labels.tables import match_rows, read_image_rows
 from dl_split.dataset.model import Dataset
 
 

@@ -16,13 +16,14 @@ from dl_split.core.phrases import count, some
 from dl_split.core.settings import Settings
 from dl_split.core.states import NOTES, Reason
 from dl_split.core.summaries import Understanding
-from dl_split.core.table import ImageTable
+from dl_split.core.table import STATE_COLUMNS, ImageTable
 from dl_split.dataset.decisions import Decisions
-from dl_split.dataset.fields import free_name, with_object_ids
 from dl_split.dataset.labels.sources import Evidence, read_labels
 from dl_split.dataset.labels.verdicts import renamed, verdicts_of, words_of
 from dl_split.dataset.masks import mask_candidates, pair_masks
 from dl_split.dataset.model import Dataset
+from dl_split.dataset.object_ids import combined_ids, guess_depth, guessed_ids, roboflow_sources
+from dl_split.dataset.values import VALUES, Values
 from dl_split.scan.cache import Cache
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
@@ -74,9 +75,9 @@ def read_dataset(
         annotation=blank(len(rows)) if reading.annotation is None else reading.annotation,
         mask=mask,
         has_label_source=reading.source != "none",
-        fields={free_name(name): column for name, column in reading.fields.items()},
+        fields={_free_name(name): column for name, column in reading.fields.items()},
     )
-    table, depth, objects = with_object_ids(table, settings, decisions.object_depth)
+    table, depth, objects = _with_object_ids(table, settings, decisions.object_depth)
 
     companions = set(reading.companions) & listing.others.keys()
     read = Understanding(
@@ -165,3 +166,33 @@ def _file_findings(all_paths: Texts, problem: Texts, listing: Listing, cache: Ca
     if cache.problem:
         message = f"The cache could not be used ({cache.problem})."
         yield finding("cache-unusable", message, "If this recurs, set DL_SPLIT_CACHE_DIR to a writable folder.")
+
+
+def _free_name(field: str) -> str:
+    """A field cannot take the name of one of dl-split's own columns."""
+    name = "object" if field.casefold() == "object" else field
+    return f"{name}_field" if name.casefold() in (*VALUES, *STATE_COLUMNS) else name
+
+
+def _with_object_ids(table: ImageTable, settings: Settings, depth: int) -> tuple[ImageTable, int, str]:
+    """The table with its `object` field, how deep a guess reads the names, and how the ids were found."""
+    named = [name for name in settings.object if name.casefold() != "none"]
+    if named:
+        values = Values(table)
+        columns = [values.column(values.before_draw(_field_or_value(name, table), "--object")) for name in named]
+        ids, depth, how = combined_ids(columns), 0, f"from {', '.join(named)}"
+    elif "object" in table.fields:
+        return table, 0, "from the object field"
+    elif not settings.object and (depth := depth or guess_depth(table.path, table.label, words_of(settings))):
+        ids = guessed_ids(table.path, depth)
+        example = Counter(filter(None, ids[:5000].tolist())).most_common(1)
+        how = f"guessed from names{''.join(f', such as {name}' for name, _ in example)}; --object none turns this off"
+    elif (ids := roboflow_sources(table.path)).any():
+        depth, how = 0, "the names before Roboflow's .rf."
+    else:
+        return table, 0, ""
+    return replace(table, fields=table.fields | {"object": ids}), depth, how
+
+
+def _field_or_value(name: str, table: ImageTable) -> str:
+    return _free_name(name) if _free_name(name) in table.fields else name

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from dl_split.annotations.model import Annotations
 from dl_split.checks.split_folder import manifest_leaks
 from dl_split.core.columns import Bools
@@ -13,12 +15,10 @@ from dl_split.core.phrases import argument, count, nearby, some, update_command
 from dl_split.core.splits import EXCLUDED
 from dl_split.core.table import BACKGROUND
 from dl_split.dataset.labels.words import GOOD
-from dl_split.export.items import Extras, items_of
 from dl_split.export.layouts import anomalib, coco, folders, hf, labelme, lists, voc, yolo
-from dl_split.export.layouts.unlabelled import set_apart
 from dl_split.export.options import FILE_MODES, FileMode
 from dl_split.export.origin import ORIGIN, Origin, manifest_hash
-from dl_split.export.plan import Plan
+from dl_split.export.plan import UNLABELLED, Extras, Item, Plan, items_of
 from dl_split.export.sources import refuse_unsafe_folder, verified_sources
 from dl_split.export.trainers import trainer_findings
 from dl_split.manifest.csv_files import state_files
@@ -65,7 +65,7 @@ def plan_export(
     items = items_of(table, usable, extras, annotations)
     plan = Plan(out, table, items, annotations, manifest.settings.map, sources.mask_hashes, files)
     LAYOUTS[layout](plan)
-    set_apart(plan, in_split & ~usable, copies=layout != "lists")
+    _set_apart(plan, in_split & ~usable, copies=layout != "lists")
 
     plan.findings += (*folder.news, *trainer_findings(layout, table, usable, files != "copy"))
     if manifest.lock:  # Only a lock keeps a leak from being mended.
@@ -115,3 +115,17 @@ def _ignored_corrections(manifest: Manifest, exported: Bools) -> Iterator[Findin
     if paths := table.path[exported & (manifest.corrected != "") & (table.annotation != "")].tolist():
         message = f"{count(len(paths), 'corrected label')} did not change the annotations: {some(paths)}."
         yield finding("label-not-exported", message, "Correct the objects in your annotation tool.", paths)
+
+
+def _set_apart(plan: Plan, unlabelled: Bools, copies: bool) -> None:
+    """In a split's folder, unlabelled images would count as a class or as background."""
+    rows = np.flatnonzero(unlabelled).tolist()
+    for item, stem, name in plan.named([Item(row, plan.table.split[row]) for row in rows if copies]):
+        plan.add_image(item, f"{UNLABELLED}/{name}")
+        plan.add_masks(item, f"masks/{UNLABELLED}", stem)
+    if rows:
+        lacking = "annotation" if plan.annotations else "label"
+        fate = f"went to {UNLABELLED}/" if copies else "left out"
+        message = f"{count(len(rows), 'image')} with no usable {lacking} {fate}."
+        remedy = "Label them, or all with --default-label, and export again."
+        plan.findings.append(finding("unlabelled-apart", message, remedy, plan.table.path[rows]))

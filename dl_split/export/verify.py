@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dl_split.checks.audit import Audit
-from dl_split.checks.leaks import Leaks, find_leaks
+from dl_split.checks.leaks import Audit, Leaks, find_leaks
 from dl_split.checks.population import Population
 from dl_split.checks.split_folder import manifest_findings
 from dl_split.core.columns import Bools, Ints, Texts, ints, texts
@@ -18,9 +17,9 @@ from dl_split.core.phrases import argument, count, nearby, some
 from dl_split.core.splits import EXCLUDED, NOWHERE
 from dl_split.core.table import ImageTable
 from dl_split.dataset.existing_split import split_of_folders
-from dl_split.export.layouts.unlabelled import FOLDER as UNLABELLED
 from dl_split.export.ledger import FOLDER, Ledger, hash_of, is_finished, ledger_bytes, parse_ledger
 from dl_split.export.origin import Origin, manifest_hash, open_export, read_origin
+from dl_split.export.plan import UNLABELLED
 from dl_split.groups.links import Links
 from dl_split.groups.search import search_links
 from dl_split.manifest.model import Manifest

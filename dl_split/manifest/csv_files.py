@@ -21,9 +21,9 @@ from dl_split.core.text import composed
 from dl_split.core.text_files import decode
 from dl_split.dataset.values import Values
 from dl_split.groups.links import Links, SimilarLinks
-from dl_split.manifest.exclusions import is_waiting
 from dl_split.manifest.lock import Lock
 from dl_split.manifest.model import Manifest
+from dl_split.manifest.restrictions import is_waiting
 from dl_split.manifest.split_yaml import Record, record_bytes
 from dl_split.manifest.store import LINKS, LOCK, MANIFEST, RECORD, Snapshot, read_current
 

@@ -20,12 +20,11 @@ from dl_split.dataset.read import read_dataset
 from dl_split.dataset.values import Values
 from dl_split.groups.components import content_keys, with_group_names
 from dl_split.manifest.csv_files import lock_bytes, parse_manifest, read_lists, state_files
-from dl_split.manifest.exclusions import with_exclusions
 from dl_split.manifest.folds import in_fold, with_folds
 from dl_split.manifest.hand_edits import edits_of, lost_edits, move, with_columns_of
 from dl_split.manifest.lock import lock_of
 from dl_split.manifest.model import Manifest
-from dl_split.manifest.restrictions import Restrictions, restrictions_of
+from dl_split.manifest.restrictions import Restrictions, restrictions_of, with_exclusions
 from dl_split.manifest.split_yaml import Record, read_record, with_current_sets
 from dl_split.manifest.store import LOCK, Snapshot, commit
 from dl_split.scan.pictures import Pictures

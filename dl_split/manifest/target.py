@@ -14,9 +14,8 @@ from dl_split.manifest.split_folder import SplitFolder
 from dl_split.manifest.store import is_split_folder
 from dl_split.scan.run import Run
 from dl_split.sets.definitions import current_sets
-from dl_split.sets.folder_sets import sets_for
 from dl_split.sets.references import names_used, refuse_cycles
-from dl_split.sets.selector import Selector
+from dl_split.sets.selector import Selector, sets_for
 
 
 def is_one_split_folder(folders: Sequence[Path]) -> bool:

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from dl_split.scan.fast_decoders import decode_plain
+from dl_split.scan.fast_png import decode_plain_png
 from dl_split.scan.mask_pixels import mask_values
 from dl_split.scan.measured import too_many_pixels
 from dl_split.scan.thumbnail import DECODE_SIDE, Thumbnail, make_thumbnail
@@ -61,9 +61,9 @@ def decode(data: bytes, max_pixels: int, may_be_mask: bool = False) -> Picture:
     """Decode a whole file, so that a truncated one is noticed. Of several frames, the first counts."""
     if not data:
         raise UnreadableError("the file is empty")
-    if plain := decode_plain(data, max_pixels):
-        values = mask_values(plain.image, plain.format) if may_be_mask else None
-        return Picture(*plain.size, plain.format, plain.image.mode, 8, 1, 1, make_thumbnail(plain.image), 0, 1, values)
+    if plain := decode_plain_png(data, max_pixels):
+        values = mask_values(plain, "PNG") if may_be_mask else None
+        return Picture(*plain.size, "PNG", plain.mode, 8, 1, 1, make_thumbnail(plain), 0, 1, values)
     try:
         with warnings.catch_warnings(action="ignore"), open_image(data) as image:
             if image.width * image.height > max_pixels:

@@ -13,9 +13,9 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import argument, count, nearby, some
 from dl_split.core.splits import SPLITS, TEST, TRAIN
 from dl_split.manifest.store import LOCK, stamps_of
+from dl_split.scores.judging import Outcomes
 from dl_split.scores.metrics import split_score
 from dl_split.scores.model import Rate, SplitScore
-from dl_split.scores.outcomes import Outcomes
 from dl_split.scores.rates import is_clearly_above
 
 _LEAST_GAP = 0.05

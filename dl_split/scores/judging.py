@@ -2,11 +2,23 @@
 
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
-from dl_split.core.columns import Texts, explode, first_rows, join_values, per_value, split_values, texts
+from dl_split.core.columns import (
+    Bools,
+    Floats,
+    Ints,
+    Texts,
+    explode,
+    first_rows,
+    join_values,
+    per_value,
+    split_values,
+    texts,
+)
 from dl_split.core.errors import InputError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import argument, count, some
@@ -17,9 +29,35 @@ from dl_split.core.text import as_number
 from dl_split.dataset.labels.verdicts import verdicts_of, words_of
 from dl_split.dataset.labels.words import BAD, GOOD
 from dl_split.scores.model import Threshold
-from dl_split.scores.outcomes import Outcomes
 from dl_split.scores.predictions import Predictions
-from dl_split.scores.thresholds import choose_threshold
+
+
+@dataclass(frozen=True, slots=True)
+class Outcomes:
+    """Every array has one entry for each image. `truth` and `predicted` may hold several labels in a cell."""
+
+    row: Ints
+    """In the manifest."""
+    path: Texts
+    split: Ints
+    group: Ints
+    truth: Texts
+    predicted: Texts
+    is_right: Bools
+    is_good: Bools
+    is_bad: Bools
+    called_bad: Bools
+    score: Floats
+    """NaN where there is none."""
+    sureness: Floats
+    """Higher where the model was surer of its prediction."""
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def take(self, rows: Ints | Bools) -> Self:
+        columns: dict[str, Any] = {field.name: getattr(self, field.name)[rows] for field in fields(self)}
+        return replace(self, **columns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +86,7 @@ def judge(
             )
         in_val = (table.split == VAL) & ~np.isnan(score)
         good, bad = (score[in_val & (table.verdict == verdict)] for verdict in (GOOD, BAD))
-        cut = choose_threshold(good, bad) if threshold is None else Threshold(threshold, "given with --threshold")
+        cut = _choose_threshold(good, bad) if threshold is None else Threshold(threshold, "given with --threshold")
         predicted, by_verdict = texts((GOOD, BAD, ""))[np.where(np.isnan(score), 2, score > cut.value)], True
     elif threshold is not None:
         raise UsageError("--threshold applies to anomaly scores, and these are classes.", "Name them with --column.")
@@ -132,3 +170,20 @@ def _refuse_if_not_classes(unknown: list[str], values: list[str], classes: list[
         example = " ".join(f"--map {argument(f'{old}=LABEL')}" for old in values[:2])
         remedy = f"Write the labels themselves, or say what each stands for, as in {example}."
     raise InputError(f"The predictions ({some(unknown)}) are not among the labels ({some(classes)}).", remedy)
+
+
+def _choose_threshold(good: Floats, bad: Floats) -> Threshold:
+    """From val's scores alone, so that the result on test stays a fair one. Of equals, the fewest escapes win."""
+    if not len(good):
+        raise InputError(
+            "No good image in val has a score, so no threshold can be chosen.",
+            "Score val too, or give one with --threshold. Choosing it on test would flatter the result.",
+        )
+    if not len(bad):
+        return Threshold(float(good.max()), "the highest score in val, which has no bad image")
+    levels = np.unique(np.concatenate([good, bad]))
+    passed, escaped = (np.searchsorted(np.sort(scores), levels, side="right") for scores in (good, bad))
+    best = int(np.argmax(passed * len(bad) - escaped * len(good)))
+    low, high = levels[best], levels[min(best + 1, len(levels) - 1)]
+    midway = low / 2 + high / 2
+    return Threshold(float(midway if midway < high else low), "the best balanced accuracy on val")

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dl_split.core.columns import Ints, explode, factorize
+from dl_split.core.columns import Floats, Ints, explode, factorize
 from dl_split.core.splits import SPLITS
 from dl_split.core.text import natural_order
 from dl_split.dataset.values import SEVERAL_IN_A_CELL, Values
+from dl_split.scores.judging import Outcomes
 from dl_split.scores.model import ClassScore, Mistake, Slice, SplitScore
-from dl_split.scores.outcomes import Outcomes
 from dl_split.scores.rates import mean_rate, rate, rates
-from dl_split.scores.thresholds import auroc
 
 _MOST_MISTAKES = 20
 
@@ -46,7 +45,7 @@ def split_score(outcomes: Outcomes, has_anomaly_scores: bool = False) -> SplitSc
         mean_rate([recall for recall in recalls if recall], group[rows[is_true]], weight),
         escapes=rate(~outcomes.called_bad[bad], group[bad]),
         false_rejects=rate(outcomes.called_bad[good], group[good]),
-        auroc=auroc(outcomes.score[good], outcomes.score[bad]) if has_anomaly_scores else None,
+        auroc=_auroc(outcomes.score[good], outcomes.score[bad]) if has_anomaly_scores else None,
         classes=dict(zip(names, map(ClassScore, precisions, recalls), strict=True)),
         confusion=confusion,
     )
@@ -82,3 +81,11 @@ def worst_mistakes(outcomes: Outcomes) -> Iterator[Mistake]:
     for row in order[firsts[:_MOST_MISTAKES]].tolist():
         score = float(wrong.score[row]) if np.isfinite(wrong.score[row]) else None
         yield Mistake(wrong.path[row], SPLITS[wrong.split[row]], wrong.truth[row], wrong.predicted[row], score)
+
+
+def _auroc(good: Floats, bad: Floats) -> float | None:
+    if not len(good) or not len(bad):
+        return None
+    ordered = np.sort(good)
+    beaten = np.searchsorted(ordered, bad, side="left").sum() + np.searchsorted(ordered, bad, side="right").sum()
+    return float(beaten / (2 * len(good) * len(bad)))

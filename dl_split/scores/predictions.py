@@ -16,8 +16,7 @@ from dl_split.core.paths import PathMatcher
 from dl_split.core.phrases import some
 from dl_split.core.table import ImageTable
 from dl_split.core.text import as_number
-from dl_split.dataset.labels.table_files import read_image_rows
-from dl_split.dataset.labels.tables import match_rows
+from dl_split.dataset.labels.tables import match_rows, read_image_rows
 
 _PREDICTION = re.compile(r"(y_?|model_)?(predictions?|predicted|preds?)(_?(label|class|class_name|name|verdict))?")
 _SCORE = re.compile(r"((anomaly|pred|image|defect)_?)?scores?|anomaly")

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from dl_split.core.columns import Floats, Ints
-from dl_split.selection.deal import deal, rarest_strata
-from dl_split.selection.evening import evened, has_several_labels
-from dl_split.selection.problem import Keys, Problem, scrambled
-from dl_split.selection.refine import Refinement
-from dl_split.selection.scoring import Scoring
+from dl_split.core.columns import Floats, Ints, rows_by_code
+from dl_split.selection.problem import SIZE, Keys, Problem, Scoring, scrambled
+from dl_split.selection.refine import Refinement, evened, has_several_labels
 
 _MOST_KINDS = 3000
 _MOST_KINDS_WITH_SEVERAL_LABELS = 20_000
@@ -50,7 +47,7 @@ def _best_of_all(scoring: Scoring, luck: Keys) -> Ints:
 
 def _deal_and_refine(scoring: Scoring, luck: Keys) -> tuple[Floats, Ints]:
     problem = scoring.problem
-    bin_of = deal(problem, luck)
+    bin_of = _deal(problem, luck)
     is_multi_label = has_several_labels(problem)
     groups, kind, examples = _kinds(problem, luck, _MOST_KINDS_WITH_SEVERAL_LABELS if is_multi_label else _MOST_KINDS)
     bins = problem.allowed.shape[1]
@@ -75,7 +72,7 @@ def _kinds(problem: Problem, luck: Keys, most: int) -> tuple[Ints, Ints, Ints]:
     _, firsts, kind = np.unique(fingerprint[by_luck], return_index=True, return_inverse=True)
     chosen = np.argsort(firsts)
     if len(chosen) > most:
-        stratum = amounts.stratum[rarest_strata(problem)][by_luck[firsts[chosen]]]
+        stratum = amounts.stratum[_rarest_strata(problem)][by_luck[firsts[chosen]]]
         by_stratum = np.argsort(stratum, kind="stable")
         turn = np.arange(len(chosen)) - np.searchsorted(stratum[by_stratum], stratum[by_stratum])
         chosen = chosen[by_stratum[np.argsort(turn, kind="stable")][: max(most, np.sum(turn < 4))]]
@@ -83,3 +80,43 @@ def _kinds(problem: Problem, luck: Keys, most: int) -> tuple[Ints, Ints, Ints]:
     number[chosen] = np.arange(len(chosen))
     kept = number[kind] >= 0
     return by_luck[kept], number[kind][kept], by_luck[firsts[chosen]]
+
+
+def _rarest_strata(problem: Problem) -> Ints:
+    """For each group, the entry of its rarest stratum."""
+    amounts = problem.amounts
+    holders = np.bincount(amounts.stratum)
+    holders[SIZE] += 1
+    return np.lexsort((holders[amounts.stratum], amounts.group))[amounts.starts]
+
+
+def _deal(problem: Problem, luck: Keys) -> Ints:
+    """Deal large groups first and rare strata first, each batch in proportion to what the bins still need.
+
+    A batch is laid around a circle in the order of its luck, and the circle is turned by a random angle
+    before it is divided. So a group's chance of a bin is that bin's share, however large the group is.
+    """
+    amounts = problem.amounts
+    entry = _rarest_strata(problem)
+    stratum, weight = amounts.stratum[entry], amounts.amount[entry]
+    holders = np.bincount(amounts.stratum)
+    rarity = np.argsort(np.argsort(holders, kind="stable"))[stratum]
+    tier = np.frexp(amounts.sizes)[1].astype(np.int64) // 2
+    freedom = np.unique(np.packbits(problem.allowed, axis=1)[:, 0], return_inverse=True)[1]
+    batch = ((tier.max() - tier) * len(holders) + rarity) * (freedom.max() + 1) + freedom
+
+    by_luck = np.argsort(luck, kind="stable")
+    angle = scrambled(luck, 0) / 2.0**64
+    held, bin_of = problem.held.copy(), np.zeros(len(luck), np.int64)
+    for positions in rows_by_code(batch[by_luck]):
+        groups = by_luck[positions]
+        leader = groups[0]
+        allowed = problem.allowed[leader]
+        need = np.maximum(problem.targets - held, 0)[:, stratum[leader]] * allowed
+        shares = np.cumsum(need if need.any() else allowed)
+        ends = np.cumsum(weight[groups])
+        around = ((ends - weight[groups] / 2) / ends[-1] + angle[leader]) % 1
+        bin_of[groups] = np.searchsorted(shares / shares[-1], around, side="right")
+        dealt = amounts.of(groups)
+        np.add.at(held, (bin_of[groups][dealt.group], dealt.stratum), dealt.amount)
+    return bin_of

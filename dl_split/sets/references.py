@@ -6,9 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.settings import Settings
 from dl_split.core.text import composed
-from dl_split.sets.comparisons import predicate
 from dl_split.sets.definitions import SetDefinition, Sets
-from dl_split.sets.parser import MAX_NESTING, Comparison, Filter, Flag, Junction, Not, Token, parse
+from dl_split.sets.parser import MAX_NESTING, Comparison, Filter, Flag, Junction, Not, Token, parse, predicate
 
 
 def named_sets(text: str) -> list[Token]:

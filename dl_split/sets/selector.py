@@ -1,5 +1,6 @@
-"""Which images a filter or a named set selects."""
+"""Which images a filter or a named set selects, and the sets of a data set that defines none."""
 
+import glob
 from collections.abc import Sequence
 from functools import cached_property, partial, reduce
 
@@ -10,12 +11,13 @@ from dl_split.core.errors import UsageError, suggest
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import PathMatcher
 from dl_split.core.phrases import count, some
-from dl_split.core.splits import SPLIT_NAMES
+from dl_split.core.splits import SPLIT_NAMES, split_folders
 from dl_split.core.text import composed
+from dl_split.dataset.labels.folders import is_image_folder
+from dl_split.dataset.model import Dataset
 from dl_split.dataset.values import AFTER_THE_DRAW, FLAGS, SEVERAL_IN_A_CELL, Values
-from dl_split.sets.comparisons import predicate
-from dl_split.sets.definitions import Sets
-from dl_split.sets.parser import Comparison, Filter, Flag, Junction, Not, Token, mistake, parse
+from dl_split.sets.definitions import SetDefinition, Sets
+from dl_split.sets.parser import Comparison, Filter, Flag, Junction, Not, Token, mistake, parse, predicate, quoted
 from dl_split.sets.references import asks_for_no_set, refuse_cycles, spelled_set
 
 _CLOSED_VALUES = {"split": (*SPLIT_NAMES, ""), "verdict": ("good", "bad", "")}
@@ -133,3 +135,24 @@ class Selector:
 
 def _with_value(value: str, cell: str) -> str:
     return join_values([*split_values(cell), value])
+
+
+def sets_for(dataset: Dataset, defined: Sets) -> Sets:
+    """The sets of a file, or else one for each top-level folder that is neither a class nor a split."""
+    if defined.file:
+        return defined
+    paths, class_folders = dataset.table.path, dataset.reading.class_folders
+    tops = {_top_folder(path.rpartition("/")[0]) for path in paths.tolist()} - {""}
+    splits = split_folders(tops)
+    return Sets(
+        {
+            name: SetDefinition(where=f"path glob {quoted(glob.escape(top) + '/*')}")
+            for top in sorted(tops)
+            if (name := top.rpartition("/")[2]) not in class_folders and top not in splits and not is_image_folder(name)
+        }
+    )
+
+
+def _top_folder(folder: str) -> str:
+    inside = folder.lstrip("./") if folder.startswith("../") else folder
+    return folder.removesuffix(inside) + inside.partition("/")[0]

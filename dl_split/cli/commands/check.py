@@ -8,8 +8,8 @@ import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import GATE_FAILED, call, present
 from dl_split.cli.streams import write
-from dl_split.cli.summaries import link_lines, tally_lines
-from dl_split.cli.terminal import finding_lines, paragraphs, styled, topic
+from dl_split.cli.summaries import link_lines, more_lines, tally_lines
+from dl_split.cli.terminal import finding_lines, paragraphs, topic
 from dl_split.core.findings import failing
 from dl_split.report import github, junit, markdown
 
@@ -59,7 +59,5 @@ def view(result: "dl_split.CheckResult") -> list[str]:
     verdict = topic(
         *(("Passed", result.summary, "bold green") if result.passed else ("Failed", result.summary, "bold red"))
     )
-    pairs = link_lines(result.pairs[:_MOST_PAIRS])
-    if len(result.pairs) > _MOST_PAIRS:
-        pairs.append(styled(f"... and {len(result.pairs) - _MOST_PAIRS:,} more; --format json has them all.", "dim"))
+    pairs = link_lines(result.pairs[:_MOST_PAIRS]) + more_lines(len(result.pairs) - _MOST_PAIRS)
     return paragraphs(pairs, tally_lines(result.tally), finding_lines(others), finding_lines(leaks), [verdict])

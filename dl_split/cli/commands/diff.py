@@ -32,12 +32,7 @@ def view(result: "dl_split.DiffResult") -> list[str]:
         [topic("Setting", f"{name}: {old} -> {new}") for name, (old, new) in result.settings.items()]
     ]
     for kind in ("moved", "added", "removed", "relabelled", "renamed", "changed"):
-        changes = getattr(result, kind)
-        if changes:
-            parts.append(
-                [
-                    styled(f"{count(len(changes), 'image')} {kind}", "bold"),
-                    *change_lines(changes, MOST_DIFFERENCES),
-                ]
-            )
+        if changes := getattr(result, kind):
+            heading = styled(f"{count(len(changes), 'image')} {kind}", "bold")
+            parts.append([heading, *change_lines(changes, MOST_DIFFERENCES)])
     return paragraphs(*parts) or ["No differences."]

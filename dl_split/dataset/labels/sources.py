@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from dl_split.annotations.detection import find_annotations
-from dl_split.core.columns import Texts, blank, join_values, per_value
-from dl_split.core.errors import InputError, UnclearLabelsError
-from dl_split.core.findings import finding
+from dl_split.core.columns import Texts, blank, join_values, per_value, texts
+from dl_split.core.errors import InputError, UnclearLabelsError, UsageError
+from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import stem
 from dl_split.core.phrases import count, some
 from dl_split.core.settings import Settings
 from dl_split.dataset.decisions import FolderChoice
-from dl_split.dataset.fields import read_fields
 from dl_split.dataset.labels.annotations import read_annotations, unpaired_findings
 from dl_split.dataset.labels.folders import folder_levels, read_class_folders
 from dl_split.dataset.labels.masks import read_masks
@@ -22,7 +21,7 @@ from dl_split.dataset.labels.names import folder_verdicts, name_families, name_v
 from dl_split.dataset.labels.reading import Reading
 from dl_split.dataset.labels.tables import read_table
 from dl_split.dataset.labels.words import BAD, VerdictWords
-from dl_split.dataset.patterns import pattern_of
+from dl_split.dataset.patterns import Pattern, match_path, pattern_of, read_part
 
 _TABLE_EXTENSIONS = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".dat", ".lst", ".xlsx", ".xls")
 _SOURCES_HINT = "Use --labels annotations, names, folders, masks or none, or name a table file."
@@ -170,3 +169,33 @@ def _from_folders(evidence: Evidence, words: VerdictWords) -> Reading | None:
         return read_class_folders(levels, choice.classes if choice else ())
     how, folders = "verdict words in folder names", verdict_folders(paths, words)
     return Reading("folders", how, verdicts, class_folders=folders, folder_choice=FolderChoice(by_verdict=True))
+
+
+def read_fields(pattern: Pattern, paths: Texts) -> tuple[dict[str, Texts], list[Finding]]:
+    """A column for each field. A path that the pattern does not match has empty fields."""
+    names = list(pattern.regex.groupindex)
+    columns: dict[str, list[str]] = {name: [] for name in names}
+    matched = np.zeros(len(paths), bool)
+    for row, path in enumerate(paths.tolist()):
+        values = match_path(pattern, path)
+        matched[row] = bool(values)
+        for name in names:
+            columns[name].append(values.get(name, ""))
+    if not matched.any():
+        tried = [read_part(pattern, path) for path in paths[:4]]
+        raise UsageError(
+            f"{pattern.option} matches none of the {count(len(paths), 'path')}.",
+            f"It is tried on text such as: {', '.join(tried)}. The extension is not part of it.",
+        )
+    findings = []
+    if not matched.all():
+        missed = paths[~matched].tolist()
+        findings.append(
+            finding(
+                "pattern-unmatched",
+                f"{pattern.option} does not match {count(len(missed), 'path')}, such as {some(missed, 1)}.",
+                "Their fields are empty. Widen the pattern, or rename the files.",
+                missed,
+            )
+        )
+    return {name: texts(values) for name, values in columns.items()}, findings

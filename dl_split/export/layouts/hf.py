@@ -8,9 +8,8 @@ from typing import Any
 
 from dl_split.core.splits import SPLITS
 from dl_split.export.columns import class_indices, classes_of
-from dl_split.export.items import Item
 from dl_split.export.names import NOT_TEXT
-from dl_split.export.plan import Plan
+from dl_split.export.plan import Item, Plan
 
 _UNSAFE = NOT_TEXT + r"|::|[*?\[\]]"
 """The loader would read these as a chain of file systems, or as a pattern."""

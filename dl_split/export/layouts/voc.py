@@ -4,9 +4,8 @@ from collections import defaultdict
 
 from dl_split.core.splits import SPLITS, TEST
 from dl_split.export.columns import classes_of
-from dl_split.export.items import Item
 from dl_split.export.names import NOT_TEXT
-from dl_split.export.plan import Plan
+from dl_split.export.plan import Item, Plan
 
 
 def lay_out(plan: Plan) -> None:

@@ -54,11 +54,7 @@ def make_request(options: Options, images: Folders | None, folder: Path, actions
         raise UsageError(f"{first} is a split folder.", remedy)
     if actions.redraw and actions.redraw_val:
         raise UsageError("--redraw cannot be used with --redraw-val: it draws val too.", "Leave one of them out.")
-    request = (
-        _later_request(options, images, folder, actions)
-        if is_split_folder(folder)
-        else _first_request(options, images, folder, actions)
-    )
+    request = (_later_request if is_split_folder(folder) else _first_request)(options, images, folder, actions)
     if actions.named_splits and not request.record.settings.adopt:
         raise UsageError("--train, --val and --test name a split to keep.", "Add --adopt.")
     if folder in request.record.folders:

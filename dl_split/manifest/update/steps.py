@@ -28,7 +28,7 @@ from dl_split.manifest.update.request import Request
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
 from dl_split.scan.walk import Listing
-from dl_split.sets.folder_sets import sets_for
+from dl_split.sets.selector import sets_for
 
 
 def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, Dataset, dict[str, int]]:
