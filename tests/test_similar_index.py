@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from dl_split.groups.similar import index
-from dl_split.groups.similar.orientation import ORIENTATIONS, orient_vectors
-from dl_split.groups.similar.products import Products, parts_of, turnable_parts_of
-from dl_split.groups.similar.vectors import LENGTH, unit_vectors
+from dl_split.groups.similar.frames import index
+from dl_split.groups.similar.frames.orientation import ORIENTATIONS, orient_vectors
+from dl_split.groups.similar.frames.products import Products, parts_of, turnable_parts_of
+from dl_split.groups.similar.frames.vectors import LENGTH, unit_vectors
 from dl_split.scan.signature import FREQUENCIES
 
 

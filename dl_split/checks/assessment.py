@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dl_split.checks.balance import balance_findings
+from dl_split.checks.blame import link_findings
 from dl_split.checks.coverage.facets import SETS, Facet, breakdown, field_facets, folder_facet, instances_of
 from dl_split.checks.coverage.gaps import find_gaps
 from dl_split.checks.coverage.model import Coverage
@@ -31,7 +32,7 @@ def assess(population: Population, known: Iterable[Finding]) -> Assessment:
     """The counts, the coverage, and the findings that are `known` together with those that the images show."""
     counts = tally(population)
     findings = [*known, *label_findings(population.table, population.links, population.readable)]
-    findings += balance_findings(population, counts)
+    findings += (*balance_findings(population, counts), *link_findings(population, counts.total))
     coverage, more = _coverage_of(population, counts)
     return Assessment(
         _narrowed(counts, len(coverage.splits)), as_configured((*findings, *more), population.limits), coverage

@@ -52,7 +52,7 @@ def audit_images(run: Run, folders: Sequence[Path], named: NamedSplits, needs_sp
     table, links = group_images(dataset, sets_for(dataset, current_sets(run.options)))
     remedy = f"Mend it with: {_adopt_command(run.options, dataset.settings, folders, named)}"
     is_guessed = dataset.decisions.object_depth > 0
-    certain = Links.of(table, links.similar, with_ids=False) if is_guessed else links
+    certain = Links.of(table, links.recorded, with_ids=False) if is_guessed else links
     leaks = find_leaks(table, table.split, certain, remedy)
     findings += (*leaks.findings, *existing.findings, *dataset.findings)
     if is_guessed:

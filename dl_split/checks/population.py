@@ -56,7 +56,7 @@ class Population:
     limits: CheckSettings
     target: Target | None = None
     """None where nobody asked for sizes."""
-    held_out: Bools | None = None
+    named_by_hold_out: Bools | None = None
     splits: tuple[str, ...] = SPLITS
 
     @classmethod
@@ -66,9 +66,15 @@ class Population:
             table = replace(table, measured=folder.pictures.measured())
         has_place = (table.split != EXCLUDED) | (table.reason == Reason.COUNT)
         target = restrictions.target(manifest, restrictions.drawable(manifest) & has_place & ~table.waiting)
-        held_out = any_in_group(restrictions.held_out, manifest.links.group)
         return cls(
-            folder.path.name, table, manifest.links, folder.pictures, manifest.settings, limits, target, held_out
+            folder.path.name,
+            table,
+            manifest.links,
+            folder.pictures,
+            manifest.settings,
+            limits,
+            target,
+            restrictions.held_out,
         )
 
     @classmethod
@@ -83,6 +89,12 @@ class Population:
     def group(self) -> Ints:
         """Each row's group, numbered by its first row."""
         return self.links.group
+
+    @cached_property
+    def held_out(self) -> Bools:
+        """What `--hold-out` names, with its groups."""
+        named = self.named_by_hold_out
+        return np.zeros(len(self.table), bool) if named is None else any_in_group(named, self.group)
 
     @property
     def readable(self) -> Bools:
@@ -145,7 +157,7 @@ class Population:
         """The images that are in test because the user kept them out of train."""
         table = self.table
         kept_out = self.present & ~(self.counted | table.waiting | table.unlabelled)
-        return kept_out if self.held_out is None else kept_out | self.held_out
+        return np.asarray(kept_out | self.held_out)
 
     def count(self, entries: Entries) -> tuple[Ints, Ints]:
         """The images and the groups of each value, with a column for each split."""

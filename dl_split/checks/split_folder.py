@@ -13,8 +13,8 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some, update_command
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TRAIN
 from dl_split.core.table import ImageTable
-from dl_split.groups.links import Links, without_distinct
-from dl_split.groups.search import search_links
+from dl_split.groups.links import Links
+from dl_split.groups.search import Searcher
 from dl_split.manifest.csv_files import read_lists
 from dl_split.manifest.hand_edits import edits_of, with_columns_of
 from dl_split.manifest.lock import lock_findings
@@ -35,12 +35,13 @@ def audit_split_folder(run: Run, path: Path) -> Audit:
     findings += (*label_drift(manifest, dataset.table, update), *_edit_findings(manifest, read_lists(path), update))
 
     # Leaks are judged on what a trainer would read today.
-    pictures, similar = dataset.pictures.take(found_row), manifest.links.similar
+    pictures, similar = dataset.pictures.take(found_row), manifest.links.recorded
     now = replace(table, sha256=np.where(pictures.readable, dataset.table.sha256[found_row], table.sha256))
+    searcher = Searcher(now, pictures, run.options.config.settings.get("distinct", manifest.settings.distinct))
     if manifest.settings.similar == "on":
-        similar += search_links(now, pictures, now.sha256 != table.sha256)
-    similar = without_distinct(similar, now, run.options.config.settings.get("distinct", manifest.settings.distinct))
-    links = Links.of(now, similar, manifest.cut & (table.split == EXCLUDED))
+        found = searcher.links((now.sha256 != table.sha256) | manifest.is_search_outdated, among=~manifest.cut)
+        similar = (found + similar).renumbered(np.arange(len(table)))
+    links = Links.of(now, searcher.without_distinct(similar), manifest.cut & (table.split == EXCLUDED))
     folder = replace(folder, manifest=replace(manifest, links=links), pictures=pictures)
     remedy = "Train and val are locked: unlock, then" if manifest.lock else "Give the group one split, or"
     leaks = manifest_leaks(folder.manifest, f"{remedy} run `{update}`.")

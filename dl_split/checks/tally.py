@@ -62,7 +62,7 @@ def _targets(population: Population, rows: Ints, value: Ints, values: int, is_to
     is_open = (np.arange(len(wished)) != TEST) | (population.settings.new != "train")
     stays = population.table.split[rows] == TEST
     if is_open[TEST]:
-        stays &= False if population.held_out is None else population.held_out[rows]
+        stays &= population.held_out[rows]
     held = np.zeros_like(wished)
     held[TEST] = np.bincount(value[stays], minlength=values)
     targets = reachable(wished, held, is_open, target.slack)

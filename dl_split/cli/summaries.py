@@ -90,8 +90,12 @@ def outcome(dry_run: bool, done: str, text: str) -> str:
 
 
 def link_lines(links: Sequence[Link]) -> list[str]:
-    rows = [(link.first, link.second, link.kind, f"{link.strength:.3f}", link.transform) for link in links]
-    return [*columns(("image", "linked to", "kind", "strength", "transform"), rows, numeric=[3], gap=2)] if rows else []
+    def cells(link: Link) -> tuple[str, ...]:
+        overlap = "" if link.overlap is None else f"{link.overlap:.0%}"
+        return link.first, link.second, link.kind, link.basis, overlap, f"{link.strength:.3f}", link.transform
+
+    header = ("image", "linked to", "kind", "basis", "overlap", "strength", "transform")
+    return columns(header, map(cells, links), numeric=[4, 5], gap=2) if links else []
 
 
 def table_lines(table: Table) -> list[str]:

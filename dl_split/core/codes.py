@@ -26,6 +26,10 @@ CODES: dict[str, tuple[Severity, str]] = {
     "no-object-id": ("info", "No object id is known, so views that share no pixels may still leak."),
     "linked-labels-differ": ("warning", "Copies or similar images have different labels."),
     "chain-cut": ("info", "A chain of similar images was cut, and the images at the cut are excluded."),
+    "large-group": ("warning", "Similar links make a group so large that the sizes cannot be met."),
+    "hold-out-widened": ("warning", "Links take images that --hold-out does not name into test."),
+    "look-alikes-apart": ("warning", "Images with different given object ids look alike, and are in two splits."),
+    "search-outdated": ("warning", "An older search, which finds fewer leaks, judged the split folder."),
     "leak-mended": ("warning", "Images moved to mend a leak."),
     # The split
     "class-missing": ("warning", "A class is missing from val or test."),

@@ -1,4 +1,4 @@
-"""Why an image is where it is. The manifest spells a state by its value, and explains it in the `note` column."""
+"""Why an image is where it is, and why a link holds. The files spell each by its value."""
 
 from enum import StrEnum
 
@@ -28,6 +28,15 @@ class Reason(StrEnum):
     HELD_OUT = "hold-out"
     FROM_SET = "from-set"
     TRAIN_ON = "train-on"
+
+
+class Basis(StrEnum):
+    """Why a `similar` link holds. One that an older search made has no basis."""
+
+    PIXELS = "pixels"
+    """Both images come from one exposure."""
+    LOOK = "look"
+    """They are two exposures of one object."""
 
 
 NOTES: dict[str, str] = {

@@ -43,6 +43,10 @@ class Link:
     kind: Literal["object", "copy", "similar"]
     strength: float
     transform: str
+    basis: str = ""
+    """For a `similar` link: `pixels` if both come from one exposure, or `look` for two exposures of one object."""
+    overlap: float | None = None
+    """For a `similar` link: the share of the frame that the two have in common, in the one that shows less."""
 
 
 @dataclass(frozen=True, slots=True)

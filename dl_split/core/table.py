@@ -63,6 +63,8 @@ class ImageTable:
     measured: NDArray[np.void] | None = None
     """Records of `scan.measured.MEASURED`, where the images were scanned. Unreadable ones are all zero."""
     has_label_source: bool = True
+    ids_are_guessed: bool = False
+    """Whether the `object` field was guessed from the names, rather than given."""
 
     @classmethod
     def of(cls, root: Path, path: Texts, **columns: Any) -> Self:

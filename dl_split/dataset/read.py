@@ -191,7 +191,7 @@ def _with_object_ids(table: ImageTable, settings: Settings, depth: int) -> tuple
         depth, how = 0, "the names before Roboflow's .rf."
     else:
         return table, 0, ""
-    return replace(table, fields=table.fields | {"object": ids}), depth, how
+    return replace(table, fields=table.fields | {"object": ids}, ids_are_guessed=depth > 0), depth, how
 
 
 def _field_or_value(name: str, table: ImageTable) -> str:

@@ -70,6 +70,9 @@ def plan_export(
     plan.findings += (*folder.news, *trainer_findings(layout, table, usable, files != "copy"))
     if manifest.lock:  # Only a lock keeps a leak from being mended.
         plan.findings += manifest_leaks(manifest, f"Unlock, run `{update_command(splits)}` and export again.").findings
+    if manifest.is_search_outdated:
+        message = "An older search judged this split, and may have missed crops and turned copies."
+        plan.findings.append(finding("search-outdated", message, f"Run `{update_command(splits)}`, and export again."))
     if layout not in ("lists", "folders"):
         plan.findings += _ignored_corrections(manifest, usable)
 

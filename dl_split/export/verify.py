@@ -15,13 +15,14 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import absolute
 from dl_split.core.phrases import argument, count, nearby, some
 from dl_split.core.splits import EXCLUDED, NOWHERE
+from dl_split.core.states import Basis
 from dl_split.core.table import ImageTable
 from dl_split.dataset.existing_split import split_of_folders
 from dl_split.export.ledger import FOLDER, Ledger, hash_of, is_finished, ledger_bytes, parse_ledger
 from dl_split.export.origin import Origin, manifest_hash, open_export, read_origin
 from dl_split.export.plan import UNLABELLED
 from dl_split.groups.links import Links
-from dl_split.groups.search import search_links
+from dl_split.groups.search import Searcher
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.store import is_split_folder, take_snapshot
 from dl_split.scan.pictures import Pictures
@@ -106,11 +107,16 @@ def _leaks(images: _Images, manifest: Manifest, scanner: Scanner, remedy: str) -
     file_of_row = np.full(len(manifest.table), -1)
     file_of_row[row[row >= 0][::-1]] = np.flatnonzero(row >= 0)[::-1]
     similar = manifest.links.similar.renumbered(file_of_row)
-    is_new = (row < 0) & (split != NOWHERE)
-    if manifest.record.settings.similar == "on" and is_new.any():
-        similar += search_links(
-            files, Pictures.of(scanner, np.where(split == NOWHERE, NO_PICTURE, scanned.picture)), is_new
+    is_new = ((row < 0) | manifest.is_search_outdated) & (split != NOWHERE)
+    if manifest.settings.similar == "on" and is_new.any():
+        searcher = Searcher(files, Pictures.of(scanner, scanned.picture), ())
+        found = searcher.links(is_new, among=split != NOWHERE)
+        # Between two images of the manifest, its ids and its `distinct` pairs have their say.
+        ends, known = (
+            (row[found.first], row[found.second]),
+            Searcher(manifest.table, searcher.pictures, manifest.settings.distinct),
         )
+        similar += found.take((ends[0] < 0) | (ends[1] < 0) | known.may_join(*ends, found.basis == Basis.LOOK))
 
     # Masks are no samples, and many of them are the same empty picture.
     content, nobody = np.where(split == NOWHERE, "", scanned.sha256), np.zeros(len(split), bool)

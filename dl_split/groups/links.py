@@ -1,14 +1,16 @@
 """The links between the rows of a table, and the groups that they form."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Floats, Ints, Texts, first_rows, least_in_group, texts
+from dl_split.core.columns import Bools, Floats, Ints, Texts, blank, first_rows, least_in_group, texts
 from dl_split.core.paths import PathLike, PathMatcher
+from dl_split.core.states import Basis
 from dl_split.core.summaries import Grouping, Link
 from dl_split.core.table import ImageTable
 from dl_split.dataset.object_ids import roboflow_sources
@@ -17,16 +19,22 @@ from dl_split.groups.components import components
 
 @dataclass(frozen=True, slots=True)
 class SimilarLinks:
-    """`transform` is what turns the first image into the second."""
+    """Links as columns. `transform` and `warp` turn the first image into the second."""
 
     first: Ints
     second: Ints
     strength: Floats
     transform: Texts
+    basis: Texts
+    overlap: Floats
+    """The share of the frame that the two have in common, in the image that shows less. NaN if it is unknown."""
+    warp: Floats
+    """For each link, the affine map between the two frames, which both span -1 to 1."""
 
     @classmethod
     def none(cls) -> Self:
-        return cls(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0, object))
+        rows = np.zeros(0, np.int64)
+        return cls(rows, rows, np.zeros(0), blank(0), blank(0), np.zeros(0), np.zeros((0, 2, 3)))
 
     def __len__(self) -> int:
         return len(self.first)
@@ -35,18 +43,22 @@ class SimilarLinks:
         return type(self)(*map(np.concatenate, zip(self._columns(), other._columns(), strict=True)))
 
     def take(self, links: Bools | Ints) -> Self:
-        first, second, strength, transform = (column[links] for column in self._columns())
-        return type(self)(first, second, strength, transform)
+        return type(self)(*(column[links] for column in self._columns()))
 
     def renumbered(self, new_row: Ints) -> Self:
         """The links between other row numbers, sorted. A row whose new number is negative loses its links."""
-        moved = type(self)(new_row[self.first], new_row[self.second], self.strength, self.transform)
+        moved = replace(self, first=new_row[self.first], second=new_row[self.second])
         low, high = np.minimum(moved.first, moved.second), np.maximum(moved.first, moved.second)
         _, once = np.unique(low * (int(high.max(initial=0)) + 2) + high, return_index=True)
         return moved.take(once[(low[once] >= 0) & (low[once] != high[once])])
 
-    def _columns(self) -> tuple[np.ndarray, ...]:
-        return self.first, self.second, self.strength, self.transform
+    def spelled(self, at: int, paths: Texts) -> Link:
+        ends, overlap = (paths[self.first[at]], paths[self.second[at]]), float(self.overlap[at])
+        how = float(self.strength[at]), self.transform[at], str(self.basis[at]), None if np.isnan(overlap) else overlap
+        return Link(*ends, "similar", *how)
+
+    def _columns(self) -> list[NDArray[Any]]:
+        return [getattr(self, column.name) for column in fields(self)]
 
 
 @dataclass(frozen=True)
@@ -56,17 +68,20 @@ class Links:
     content: Texts
     ids: tuple[Texts, ...]
     """Rows are linked by an equal content, or an equal id in one of these columns. Empty cells link nothing."""
-    similar: SimilarLinks
+    recorded: SimilarLinks
+    """All that the search found. Use `similar` for those that hold."""
     cut: Bools
     """The rows that are left out to part a chain, and so join no group."""
+    given_ids: Texts | None = None
 
     @classmethod
     def of(cls, table: ImageTable, similar: SimilarLinks, cut: Bools | None = None, with_ids: bool = True) -> Self:
-        ids = [roboflow_sources(table.path)]
-        if with_ids and "object" in table.fields:
-            ids.append(texts(map(str.casefold, table.fields["object"].tolist())))
+        ids, given = [roboflow_sources(table.path)], None
+        if with_ids and (named := table.fields.get("object")) is not None:
+            ids.append(texts(map(str.casefold, named.tolist())))
+            given = None if table.ids_are_guessed or np.array_equal(named, ids[0]) else ids[1]
         cut = np.zeros(len(table), bool) if cut is None else cut
-        return cls(table.sha256, tuple(one for one in ids if one.any()), similar, cut)
+        return cls(table.sha256, tuple(one for one in ids if one.any()), similar, cut, given)
 
     def cutting(self, cut: Bools) -> Self:
         """The same links with these rows cut, and no others."""
@@ -81,6 +96,22 @@ class Links:
     def objects(self) -> tuple[Ints, ...]:
         """For each kind of id and each row, the first row with its id."""
         return tuple(map(first_rows, self.ids))
+
+    def is_overruled(self, first: NDArray[np.integer], second: NDArray[np.integer], by_look: Bools) -> Bools:
+        """Images that were given different ids are different objects, however alike they look."""
+        if self.given_ids is None:
+            return np.zeros(len(first), bool)
+        one, other = self.given_ids[first], self.given_ids[second]
+        overruled: Bools = by_look & (one != other) & (one != "") & (other != "")
+        return overruled
+
+    @cached_property
+    def overruled(self) -> Bools:
+        return self.is_overruled(self.recorded.first, self.recorded.second, self.recorded.basis == Basis.LOOK)
+
+    @cached_property
+    def similar(self) -> SimilarLinks:
+        return self.recorded.take(~self.overruled)
 
     @cached_property
     def uncut(self) -> SimilarLinks:
@@ -120,21 +151,6 @@ class Links:
         return components(len(self.unit), self.unit[similar.first], self.unit[similar.second])[self.unit]
 
 
-def without_distinct(links: SimilarLinks, table: ImageTable, pairs: Sequence[tuple[str, str]]) -> SimilarLinks:
-    """Drop the links between the pairs that the config declares distinct, and between their copies."""
-    if not pairs:
-        return links
-    matcher, content = PathMatcher(table.root, table.path.tolist()), first_rows(table.sha256).tolist()
-    declared = {
-        frozenset((content[one], content[other]))
-        for first, second in pairs
-        for one in matcher.find(first)
-        for other in matcher.find(second)
-    }
-    ends = zip(links.first.tolist(), links.second.tolist(), strict=True)
-    return links.take(np.array([{content[a], content[b]} not in declared for a, b in ends], bool))
-
-
 def explain(table: ImageTable, links: Links, among: Bools, rank: Ints | None = None) -> Iterator[tuple[int, int, Link]]:
     """The links between the rows `among`, each after its two rows.
 
@@ -154,9 +170,7 @@ def explain(table: ImageTable, links: Links, among: Bools, rank: Ints | None = N
                 yield *pair, Link(table.path[pair[0]], table.path[row], kind, 1.0, how)
     similar = links.similar.take(among[links.similar.first] & among[links.similar.second])
     for at in np.argsort(-similar.strength, kind="stable").tolist():
-        first, second = int(similar.first[at]), int(similar.second[at])
-        strength, transform = float(similar.strength[at]), similar.transform[at]
-        yield first, second, Link(table.path[first], table.path[second], "similar", strength, transform)
+        yield int(similar.first[at]), int(similar.second[at]), similar.spelled(at, table.path)
 
 
 def members_of_group(table: ImageTable, path: PathLike) -> Bools:

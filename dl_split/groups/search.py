@@ -1,47 +1,111 @@
 """Running the search for similar images on the rows of a table."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, texts
+from dl_split.core.columns import Bools, Ints
+from dl_split.core.paths import PathMatcher
 from dl_split.core.table import ImageTable
 from dl_split.dataset.model import Dataset
 from dl_split.dataset.values import Values
-from dl_split.groups.components import with_group_names
-from dl_split.groups.links import Links, SimilarLinks, without_distinct
-from dl_split.groups.similar.search import find_similar
+from dl_split.groups.components import components, with_group_names
+from dl_split.groups.links import Links, SimilarLinks
+from dl_split.groups.similar.comparer import Images
+from dl_split.groups.similar.search import Search
+from dl_split.groups.similar.spots.votes import AllSpots
+from dl_split.scan.batch import workers_worth_starting
 from dl_split.scan.pictures import Pictures
-from dl_split.scan.scanner import NO_PICTURE
+from dl_split.scan.spots import WIDEST
+from dl_split.scan.workers import LocalWorkers, abandoned_on_error
 from dl_split.sets.definitions import Sets
 from dl_split.sets.selector import Selector
 
 
-def search_links(table: ImageTable, pictures: Pictures, is_new: Bools) -> SimilarLinks:
-    """The links that have a new image at one end or both. Of byte copies, the first stands for all."""
-    ids, rows = np.unique(pictures.ids, return_index=True)
-    rows = rows[ids != NO_PICTURE]
-    if len(rows) < 2 or not is_new[rows].any():
-        return SimilarLinks.none()
-    # In the order of their hashes, so that names and listing order cannot affect the result.
-    rows = rows[np.argsort(table.sha256[rows].astype("S16"), kind="stable")]
-    searched, options = pictures.take(rows), pictures.scanner.run.options
-    measured = searched.measured() if table.measured is None else table.measured[rows]
-    sizes = np.stack([measured["width"], measured["height"]], axis=1).astype(np.int64)
-    options.progress("Comparing", 0, 0)
-    found = find_similar(
-        pictures.scanner.signatures(searched.ids), sizes, searched.thumbnails, is_new[rows], options.jobs
-    )
-    strength = np.asarray(found.strength, np.float64).round(3)
-    return SimilarLinks(rows[found.first], rows[found.second], strength, texts(found.transform))
+@dataclass(frozen=True)
+class Searcher:
+    """Of byte copies, the first stands for all. Nothing is loaded before it is needed."""
+
+    table: ImageTable
+    pictures: Pictures
+    distinct: Sequence[tuple[str, str]]
+    """The pairs that the config declares to be different objects."""
+
+    def links(self, is_new: Bools, among: Bools | bool = True) -> SimilarLinks:
+        """The links that have a new image at one end or both."""
+        rows = self._one_of_each(np.flatnonzero(self.pictures.readable & among))
+        is_new = np.isin(self.pictures.ids[rows], self.pictures.ids[is_new])
+        if len(rows) < 2 or not is_new.any():
+            return SimilarLinks.none()
+        self.pictures.scanner.run.options.progress("Comparing", 0, 0)
+        with self._search(rows) as search:
+            return self.without_distinct(search.links(is_new).renumbered(rows))
+
+    def are_linked(self, some: Ints, others: Ints) -> bool:
+        """Whether any of a few images surely shows what one of a few others does, whatever else the data set holds."""
+        rows = np.concatenate([some, others])
+        if len(rows := self._one_of_each(rows[self.pictures.readable[rows]])) < 2:
+            return False
+        with self._search(rows) as search:
+            found = search.links(np.ones(len(rows), bool), has_crowd=False)
+        group = components(len(rows), found.first, found.second)
+        return bool(np.isin(group[np.isin(rows, some)], group[np.isin(rows, others)]).any())
+
+    def may_join(self, first: Ints, second: Ints, by_look: Bools) -> Bools:
+        return ~(self._certain.is_overruled(first, second, by_look) | self._is_distinct(first, second))
+
+    def without_distinct(self, links: SimilarLinks) -> SimilarLinks:
+        return links.take(~self._is_distinct(links.first, links.second))
+
+    def _one_of_each(self, rows: Ints) -> Ints:
+        """In the order of their hashes, so that names and listing order cannot affect the result."""
+        rows = rows[np.unique(self.pictures.ids[rows], return_index=True)[1]]
+        return rows[np.argsort(self.table.sha256[rows].astype("S16"), kind="stable")]
+
+    @contextmanager
+    def _search(self, rows: Ints) -> Iterator[Search]:
+        scanner, ids = self.pictures.scanner, self.pictures.ids[rows]
+        measured = (self.pictures.measured() if self.table.measured is None else self.table.measured)[rows]
+        sizes = np.stack([measured["width"], measured["height"]], axis=1).astype(np.int64)
+        images = Images(scanner.run.cache.file, ids, sizes, str(self.table.root), self.table.path[rows])
+        spots = AllSpots(*scanner.spots(ids), np.sqrt(np.clip(sizes[:, 0] / sizes[:, 1], 1 / WIDEST, WIDEST)))
+
+        def may_join(one: NDArray[np.int32], other: NDArray[np.int32], by_look: Bools) -> Bools:
+            return self.may_join(rows[one], rows[other], by_look)
+
+        jobs = scanner.run.options.jobs
+        with abandoned_on_error(LocalWorkers(workers_worth_starting(len(self.table), 0, jobs))) as workers:
+            yield Search(images, scanner.signatures(ids), spots, may_join, workers.spread, jobs)
+
+    @cached_property
+    def _certain(self) -> Links:
+        return Links.of(self.table, SimilarLinks.none())
+
+    @cached_property
+    def _declared(self) -> set[frozenset[int]]:
+        matcher, content = PathMatcher(self.table.root, self.table.path.tolist()), self._certain.copy
+        pairs = (pair for first, second in self.distinct for pair in product(matcher.find(first), matcher.find(second)))
+        return {frozenset(content[list(pair)].tolist()) for pair in pairs}
+
+    def _is_distinct(self, first: Ints, second: Ints) -> Bools:
+        """The copies of a declared pair are distinct too."""
+        if not self.distinct:
+            return np.zeros(len(first), bool)
+        ends = zip(self._certain.copy[first].tolist(), self._certain.copy[second].tolist(), strict=True)
+        return np.array([frozenset(pair) in self._declared for pair in ends], bool)
 
 
 def group_images(dataset: Dataset, sets: Sets, search: bool = True) -> tuple[ImageTable, Links]:
     """The table of a data set that no manifest describes, with its groups and sets filled in; and its links."""
     table, similar = dataset.table, SimilarLinks.none()
     if search and dataset.settings.similar == "on":
-        similar = search_links(table, dataset.pictures, np.ones(len(table), bool))
-    links = Links.of(table, without_distinct(similar, table, dataset.settings.distinct))
+        similar = Searcher(table, dataset.pictures, dataset.settings.distinct).links(np.ones(len(table), bool))
+    links = Links.of(table, similar)
     if search:
         table = with_group_names(table, links.group)
     return replace(table, sets=Selector(Values(table), sets).membership()[0]), links

@@ -1,6 +1,7 @@
 """A split folder's CSV files: writing them, and reading them also after a spreadsheet or git has had them."""
 
 import hashlib
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from dl_split.core.errors import InputError, suggest
 from dl_split.core.phrases import some
 from dl_split.core.settings import Settings
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, SPLITS, split_named
-from dl_split.core.states import Placed, Reason
+from dl_split.core.states import Basis, Placed, Reason
 from dl_split.core.table import COMPANION_COLUMNS, PUBLIC_COLUMNS, STATE_COLUMNS, ImageTable
 from dl_split.core.text import composed
 from dl_split.core.text_files import decode
@@ -28,6 +29,7 @@ from dl_split.manifest.split_yaml import Record, record_bytes
 from dl_split.manifest.store import LINKS, LOCK, MANIFEST, RECORD, Snapshot, read_current
 
 _RESTORE = "Restore it from version control, and edit only the split column."
+_SINCE_FORMAT_2 = ("basis", "overlap", "warp")
 _PATH_COLUMNS = ("path", "first", "second")
 _NAMES = texts((*SPLIT_NAMES, ""))
 
@@ -39,7 +41,7 @@ def state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
     files = {
         MANIFEST: to_csv(columns),
         RECORD: record_bytes(replace(manifest.record, digest=digest(columns)), folder),
-        LINKS: links_bytes(table, manifest.links.similar),
+        LINKS: links_bytes(table, manifest.links.recorded),
         LOCK: lock_bytes(manifest.lock),
     }
     for split, name in enumerate(SPLITS):
@@ -70,6 +72,12 @@ def links_bytes(table: ImageTable, links: SimilarLinks) -> bytes:
         "second": table.path[links.second].tolist(),
         "strength": [f"{strength:.3f}" for strength in links.strength.tolist()],
         "transform": links.transform.tolist(),
+        "basis": links.basis.tolist(),
+        "overlap": ["" if math.isnan(share) else f"{share:.2f}" for share in links.overlap.tolist()],
+        "warp": [
+            "" if math.isnan(warp[0]) else f"({' '.join(f'{n + 0:g}' for n in warp)})"
+            for warp in links.warp.reshape(-1, 6).tolist()
+        ],
     }
     return to_csv(columns, paths=("first", "second"))
 
@@ -102,6 +110,7 @@ def parse_manifest(snapshot: Snapshot, record: Record) -> Manifest:
             for name in ("sha256", "label", "verdict", "group", "sets", "reason", "note", *COMPANION_COLUMNS)
         },
         split=split,
+        ids_are_guessed=record.decisions.object_depth > 0,
         has_label_source=record.settings.labels != "none",
         waiting=is_waiting(columns["placed"], split, _outside_sets(columns["sets"], record.settings))
         & (columns["reason"] == ""),
@@ -157,16 +166,25 @@ def read_columns(
 
 def parse_links(data: bytes, file: Path, paths: Texts) -> SimilarLinks:
     """The links between these paths. A link to a path that is not among them is dropped."""
-    cells = read_columns(data, file, ("first", "second", "strength", "transform"))
+    cells = read_columns(data, file, ("first", "second", "strength", "transform"), _SINCE_FORMAT_2)
     if not cells["first"]:
         return SimilarLinks.none()
     row_of = {path: row for row, path in enumerate(paths.tolist())}
     first, second = (ints(row_of.get(path, -1) for path in cells[end]) for end in ("first", "second"))
+    basis, overlap, warp = (cells.get(name) or [""] * len(first) for name in _SINCE_FORMAT_2)
     try:
-        strength = np.array([float(cell.replace(",", ".")) for cell in cells["strength"]])
+        strength, shares = (
+            np.array([float(cell.replace(",", ".") or "nan") for cell in column])
+            for column in (cells["strength"], overlap)
+        )
+        warps = np.array([cell.strip("()").split() or ["nan"] * 6 for cell in warp], float).reshape(len(first), 2, 3)
+        bases = per_value(texts(basis), lambda cell: cell and Basis(_tidy(cell)))
     except ValueError as error:
-        raise InputError(f"{file} has a strength that is no number: {error}.", _RESTORE) from None
-    return SimilarLinks(first, second, strength, texts(cells["transform"])).take((first >= 0) & (second >= 0))
+        raise InputError(
+            f"{file} has a strength, basis, overlap or warp that cannot be read: {error}.", _RESTORE
+        ) from None
+    links = SimilarLinks(first, second, np.nan_to_num(strength), texts(cells["transform"]), bases, shares, warps)
+    return links.take((first >= 0) & (second >= 0))
 
 
 def read_lists(folder: Path) -> dict[int, set[str]]:

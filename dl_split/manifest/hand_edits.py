@@ -127,7 +127,7 @@ def with_columns_of(manifest: Manifest, found: ImageTable) -> Manifest:
     }
     columns = {name: restored(getattr(found, name), getattr(table, name)) for name in _READ_COLUMNS}
     table = replace(table, fields=fields, **columns)  # type: ignore[arg-type]
-    links = Links.of(table, manifest.links.similar, manifest.cut)
+    links = Links.of(table, manifest.links.recorded, manifest.cut)
     return with_corrections(replace(manifest, table=table, links=links, touched=False))
 
 

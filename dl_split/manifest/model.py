@@ -12,7 +12,7 @@ from dl_split.core.states import Placed, Reason
 from dl_split.core.table import ImageTable
 from dl_split.groups.links import Links, SimilarLinks
 from dl_split.manifest.lock import Lock
-from dl_split.manifest.split_yaml import Record
+from dl_split.manifest.split_yaml import SEARCH, Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,15 @@ class Manifest:
     @property
     def settings(self) -> Settings:
         return self.record.settings
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether today's search made the recorded links."""
+        return self.settings.similar == "on" and self.record.search >= SEARCH
+
+    @property
+    def is_search_outdated(self) -> bool:
+        return self.settings.similar == "on" and not self.is_searched
 
     @property
     def cut(self) -> Bools:

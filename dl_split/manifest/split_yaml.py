@@ -16,7 +16,9 @@ from dl_split.manifest.store import RECORD, Snapshot, existing_split_folder, tak
 from dl_split.sets.definitions import Sets, current_sets, parse_definitions, plain_definitions
 from dl_split.sets.references import with_sets_in_use
 
-FORMAT = 1
+FORMAT = 2
+SEARCH = 2
+"""Counts up whenever the search learns to find more, so that what an older one judged is searched again."""
 
 _IN_ROOT = "<root>/"
 
@@ -32,6 +34,7 @@ class Record:
     settings: Settings
     decisions: Decisions = field(default_factory=Decisions)
     sets: Sets = field(default_factory=Sets)
+    search: int = SEARCH
     digest: str = ""
     """Of the manifest's recomputed columns, to tell whether someone else has changed them."""
 
@@ -68,6 +71,7 @@ def parse_record(data: bytes, folder: Path, root: Path | None = None) -> Record:
             Settings(**typed_settings(settings, folder, file)),
             msgspec.convert(content.get("decided", {}), Decisions, strict=False),
             Sets(parse_definitions(content.get("sets", {}), file), sets_file),
+            int(content.get("search", 1)),
             str(content.get("digest", "")),
         )
     except (KeyError, ValueError, TypeError, AttributeError, msgspec.ValidationError) as error:
@@ -99,6 +103,7 @@ def record_bytes(record: Record, folder: Path) -> bytes:
         "decided": {name: value for name, value in msgspec.to_builtins(record.decisions).items() if value},
         "sets-file": record.sets.file and relative(record.sets.file, folder),
         "sets": plain_definitions(record.sets.definitions),
+        "search": record.search,
         "digest": record.digest,
     }
     return to_yaml({key: value for key, value in content.items() if value}).encode()

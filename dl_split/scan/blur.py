@@ -1,38 +1,48 @@
-"""Gaussian blur and resampling of stacks of small square pictures."""
+"""Gaussian blur and resampling of stacks of small pictures."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-Pictures = NDArray[np.float32]
-"""Shape (pictures, side, side). No function here lets one picture affect another, even by rounding."""
+Stack = NDArray[np.float32]
+"""Shape (pictures, height, width). No function here lets one picture affect another, even by rounding."""
 
 STRIP = 24
 """Rows computed at once. Products this small skip the kernel's zeros and start no BLAS threads."""
 
 
-def blur(pictures: Pictures, sigma: float, side: int | None = None) -> Pictures:
-    """Blur, and resample to `side` if given. `sigma` counts pixels of the coarser of the two grids."""
-    count, old_side, _ = pictures.shape
-    side = side or old_side
-    strips = _strips(old_side, side, sigma)
-    halfway = np.empty((count, side, old_side), np.float32)
-    for target, source, weights, _ in strips:
+def blur(pictures: Stack, sigma: float, size: int | tuple[int, int] | None = None) -> Stack:
+    """Blur, and resample to a side or a shape if given. `sigma` counts pixels of the coarser of the two grids."""
+    count, old_height, old_width = pictures.shape
+    height, width = size if isinstance(size, tuple) else (size or old_height, size or old_width)
+    halfway = np.empty((count, height, old_width), np.float32)
+    for target, source, weights, _ in _strips(old_height, height, sigma):
         np.matmul(weights, pictures[:, source], out=halfway[:, target])
-    blurred = np.empty((count, side, side), np.float32)
-    for target, source, _, transposed in strips:
+    blurred = np.empty((count, height, width), np.float32)
+    for target, source, _, transposed in _strips(old_width, width, sigma):
         np.matmul(halfway[:, :, source], transposed, out=blurred[:, :, target])
     return blurred
 
 
-def detail(pictures: Pictures, sigma: float) -> Pictures:
+def detail(pictures: Stack, sigma: float) -> Stack:
     """What a blur would remove."""
     return pictures - blur(pictures, sigma)
 
 
-def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Pictures:
+def evened(band: Stack, floor: float) -> Stack:
+    """Detail divided by its local contrast, so that a faint texture counts as much as an edge.
+
+    Contrast below `floor` grey levels is taken for rounding, and stays faint.
+    """
+    _, height, width = band.shape
+    energy = blur(band * band, 0.85, (max(height // 4, 1), max(width // 4, 1)))
+    energy += floor**2
+    return band * blur(1 / np.sqrt(energy), 0.55, (height, width))
+
+
+def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Stack:
     """Blur squares of any sizes to one size."""
     sides = np.array([len(grey) for grey in greys])
     pictures = np.empty((len(greys), side, side), np.float32)
@@ -42,8 +52,8 @@ def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Pictur
     return pictures
 
 
-@cache
-def _strips(old_side: int, side: int, sigma: float) -> list[tuple[slice, slice, Pictures, Pictures]]:
+@lru_cache(4096)
+def _strips(old_side: int, side: int, sigma: float) -> list[tuple[slice, slice, Stack, Stack]]:
     """Cut the banded matrix of a blur into blocks: rows written, rows read, weights, and their transpose."""
     step = old_side / side
     centres = (np.arange(side) + 0.5) * step - 0.5
@@ -51,10 +61,18 @@ def _strips(old_side: int, side: int, sigma: float) -> list[tuple[slice, slice, 
     kernel = np.where(abs(distances) < 4, np.exp(-(distances**2) / 2), 0)
     kernel = (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
     strips = []
-    height = side if side <= 2 * STRIP and old_side <= 2 * STRIP else STRIP
+    height = side if min(side, old_side) <= 2 * STRIP else STRIP
     for start in range(0, side, height):
         target = slice(start, start + height)
         used = np.flatnonzero(kernel[target].any(axis=0))
         source = slice(used[0], used[-1] + 1)
         strips.append((target, source, kernel[target, source].copy(), kernel[target, source].T.copy()))
     return strips
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing every batch's arrays back to the system, only to fault them in again.
+
+    It keeps twice the largest block that has been freed. This one is never touched, so it costs nothing.
+    """
+    np.empty(30 * 2**20, np.uint8)

@@ -23,6 +23,7 @@ CREATE TABLE IF NOT EXISTS pictures (
     id INTEGER PRIMARY KEY, sha256 TEXT UNIQUE, measured BLOB, mask_values TEXT
 );
 CREATE TABLE IF NOT EXISTS signatures (id INTEGER PRIMARY KEY, value BLOB);
+CREATE TABLE IF NOT EXISTS spots (id INTEGER PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS thumbnails (id INTEGER PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS files (
     root BLOB, path BLOB, stamp INTEGER, picture INTEGER, PRIMARY KEY (root, path)
@@ -37,6 +38,7 @@ class CachedPicture(NamedTuple):
     measured: bytes
     mask_values: str | None
     signature: bytes
+    spots: bytes
     thumbnail: bytes
 
 
@@ -77,6 +79,7 @@ class Cache:
             ids = self.ids([sha256 for _, _, sha256 in files])
             for table, values in (
                 ("signatures", [(ids[picture.sha256], picture.signature) for picture in pictures]),
+                ("spots", [(ids[picture.sha256], picture.spots) for picture in pictures if picture.spots]),
                 ("thumbnails", [(ids[picture.sha256], picture.thumbnail) for picture in pictures]),
             ):
                 database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", values)
@@ -97,6 +100,10 @@ class Cache:
 
     def signatures(self, ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         return _select(self._database, "SELECT id, value FROM signatures WHERE id", ids)
+
+    def spots(self, ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
+        """Of those pictures that have any."""
+        return _select(self._database, "SELECT id, value FROM spots WHERE id", ids)
 
     def recall(self, folder: Path, inputs: str) -> bytes | None:
         """The result that was remembered for a split folder, if its inputs are the same."""

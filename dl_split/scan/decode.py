@@ -1,12 +1,17 @@
 """From a file's bytes to what is known about its picture."""
 
 import io
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageStat, UnidentifiedImageError
 
 from dl_split.scan.fast_png import decode_plain_png
 from dl_split.scan.mask_pixels import mask_values
@@ -64,11 +69,32 @@ def decode(data: bytes, max_pixels: int, may_be_mask: bool = False) -> Picture:
     if plain := decode_plain_png(data, max_pixels):
         values = mask_values(plain, "PNG") if may_be_mask else None
         return Picture(*plain.size, "PNG", plain.mode, 8, 1, 1, make_thumbnail(plain), 0, 1, values)
+    with _opened(data) as image:
+        if image.width * image.height > max_pixels:
+            raise TooManyPixelsError(too_many_pixels(image.width * image.height))
+        return _picture(image, data, may_be_mask)
+
+
+def full_grey(data: bytes) -> Image.Image:
+    """A picture that was decoded before, upright and at its full size."""
+    if plain := decode_plain_png(data, 2**40):
+        return plain.convert("L")
+    with _opened(data) as image:
+        image.draft("L", None)
+        image.load()
+        grey = _to_eight_bits(image, data, shrink=False)[0].convert("L")
+        return (
+            grey
+            if (orientation := _orientation(image)) == 1
+            else Image.fromarray(_upright(np.asarray(grey), orientation))
+        )
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings(action="ignore"), open_image(data) as image:
-            if image.width * image.height > max_pixels:
-                raise TooManyPixelsError(too_many_pixels(image.width * image.height))
-            return _picture(image, data, may_be_mask)
+            yield image
     except UnreadableError:
         raise
     except UnidentifiedImageError:
@@ -114,19 +140,24 @@ def _picture(image: Image.Image, data: bytes, may_be_mask: bool) -> Picture:
     bits, frames = _bits(image, data), getattr(image, "n_frames", 1)
     image.draft(None, (DECODE_SIDE, DECODE_SIDE))
     image.load()
-    orientation = _orientation(image) if "exif" in image.info and file_format != "TIFF" else 1
-    eight_bit, black, white = _to_eight_bits(image)
+    orientation = _orientation(image)
+    eight_bit, black, white = _to_eight_bits(image, data, shrink=True)
     thumbnail = make_thumbnail(eight_bit)
     if orientation != 1:
-        swap, down, across = _UPRIGHT[orientation]
-        width, height = (height, width) if swap else (width, height)
-        planes = (thumbnail.grey, thumbnail.colour)
-        thumbnail = Thumbnail(*((plane.swapaxes(0, 1) if swap else plane)[::down, ::across] for plane in planes))
+        width, height = (height, width) if _UPRIGHT[orientation][0] else (width, height)
+        thumbnail = Thumbnail(_upright(thumbnail.grey, orientation), _upright(thumbnail.colour, orientation))
     values = mask_values(image, file_format) if may_be_mask else None
     return Picture(width, height, file_format, mode, bits, frames, orientation, thumbnail, black, white, values)
 
 
+def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
+    swap, down, across = _UPRIGHT[orientation]
+    return (pixels.swapaxes(0, 1) if swap else pixels)[::down, ::across]
+
+
 def _orientation(image: Image.Image) -> int:
+    if "exif" not in image.info or image.format == "TIFF":
+        return 1
     try:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
     except Exception:  # Broken EXIF is no reason to lose a good picture.
@@ -143,25 +174,57 @@ def _bits(image: Image.Image, data: bytes) -> int:
     return 32 if image.mode == "F" else 16 if image.mode.startswith("I") else 8
 
 
-def _to_eight_bits(image: Image.Image) -> tuple[Image.Image, float, float]:
+def _to_eight_bits(image: Image.Image, data: bytes, shrink: bool) -> tuple[Image.Image, float, float]:
     """An `L` or `RGB` image, and the levels that its 0 and 255 stand for."""
-    if image.mode in ("L", "RGB"):
-        return image, 0.0, 1.0
     if image.mode == "F" or image.mode.startswith("I"):
-        return _rescale(image)
+        step = [max(1, side // (4 * DECODE_SIDE)) if shrink else 1 for side in image.size]
+        return _rescale(np.asarray(image.convert("F").reduce((step[0], step[1]))), 1 if image.mode == "F" else 65535)
+    if (deep := _deep_colour(image, data)) is not None:
+        return _rescale(deep, 65535)
     if image.mode == "LAB":
         return image.getchannel("L"), 0.0, 1.0
-    return image.convert("L" if image.mode in ("1", "LA") else "RGB"), 0.0, 1.0
+    if image.has_transparency_data:
+        return _flattened(image.convert("RGBA")), 0.0, 1.0
+    return image if image.mode in ("L", "RGB") else image.convert("L" if image.mode == "1" else "RGB"), 0.0, 1.0
 
 
-def _rescale(image: Image.Image) -> tuple[Image.Image, float, float]:
+def _flattened(image: Image.Image) -> Image.Image:
+    """What lies under transparent pixels is not the picture. The ground is black, unless the picture is dark."""
+    if image.getextrema()[3] in ((0, 0), (255, 255)):
+        return image.convert("RGB")
+    alpha = image.getchannel("A")
+    ground = Image.new(
+        "RGB", image.size, "black" if ImageStat.Stat(image.convert("L"), alpha).mean[0] > 64 else "white"
+    )
+    ground.paste(image, mask=alpha)
+    return ground
+
+
+def _deep_colour(image: Image.Image, data: bytes) -> NDArray[np.uint16] | None:
+    """All 16 bits of a colour image whose high bytes, which are all that Pillow hands over, are nearly black."""
+    if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "TIFF") or _bits(image, data) != 16:
+        return None
+    if (high := np.asarray(image)[..., :3]).max() >= 64:
+        return None
+    with open_image(data) as again:
+        # Told that the bytes are in the other order, Pillow hands over the low ones.
+        again.tile = [tile._replace(args=_other_byte_order(tile.args)) for tile in again.tile]
+        return high.astype(np.uint16) << 8 | np.asarray(again)[..., :3]
+
+
+def _other_byte_order(arguments: Any) -> Any:
+    if not isinstance(arguments, str):
+        return (_other_byte_order(arguments[0]), *arguments[1:])
+    is_big = arguments.endswith("B") or (arguments.endswith("N") and sys.byteorder == "big")
+    return arguments[:-1] + ("L" if is_big else "B")
+
+
+def _rescale(deep: NDArray[Any], type_range: int) -> tuple[Image.Image, float, float]:
     """Pillow clips deep pixels on the way to 8 bits, and cameras fill only 10 or 12 bits of 16."""
-    step = [max(1, side // (4 * DECODE_SIDE)) for side in image.size]
-    shrunk = np.asarray(image.convert("F").reduce((step[0], step[1])))
-    pixels = np.nan_to_num(shrunk, nan=0, posinf=0, neginf=0).astype(np.float64)
+    pixels = np.nan_to_num(deep, nan=0, posinf=0, neginf=0).astype(np.float32)
     low, high = float(pixels.min()), float(pixels.max())
     black, white = min(low, 0.0), next((top for top in _SENSOR_RANGES if high <= top), high)
-    full_range = max(white, 1 if image.mode == "F" else 65535)
+    full_range = max(white, type_range)
     if high - low < (window := (white - black) / _MOST_STRETCH):
         black, white = low, low + window
     scaled = np.rint((pixels - black) * (255 / (white - black))).astype(np.uint8)

@@ -6,14 +6,17 @@ import os
 import numpy as np
 
 from dl_split.scan.batch import SHARED_PIXELS, Batch, BatchResult
+from dl_split.scan.blur import keep_freed_memory
 from dl_split.scan.cache import CachedPicture, known_contents
 from dl_split.scan.decode import Picture, TooManyPixelsError, UnreadableError, decode
 from dl_split.scan.measured import MEASURED, MEASURES, PROPERTIES
 from dl_split.scan.properties import measure
 from dl_split.scan.signature import signatures
+from dl_split.scan.spots import find_spots
 
 
 def read_batch(batch: Batch) -> BatchResult:
+    keep_freed_memory()
     result, contents = BatchResult(), {}
     for row, file in zip(batch.rows, batch.files, strict=True):
         try:
@@ -57,13 +60,17 @@ def _for_the_cache(by_hash: dict[str, Picture]) -> list[CachedPicture]:
     for name in MEASURES:
         measured[name] = properties[name] if name in PROPERTIES else [getattr(p, name) for p in pictures]
     thumbnails = [picture.thumbnail for picture in pictures]
+    all_spots = find_spots([one.grey for one in thumbnails], [one.width / one.height for one in pictures])
     return [
         CachedPicture(
             sha256,
             record.tobytes(),
             None if picture.mask_values is None else " ".join(map(str, picture.mask_values)),
             signature.tobytes(),
+            spots.tobytes(),
             picture.thumbnail.to_bytes(),
         )
-        for (sha256, picture), record, signature in zip(by_hash.items(), measured, signatures(thumbnails), strict=True)
+        for (sha256, picture), record, signature, spots in zip(
+            by_hash.items(), measured, signatures(thumbnails), all_spots, strict=True
+        )
     ]

@@ -13,8 +13,9 @@ from dl_split.scan.batch import Batch, merged, portions, workers_worth_starting
 from dl_split.scan.measured import MEASURED, too_many_pixels
 from dl_split.scan.run import Run
 from dl_split.scan.signature import SIGNATURE_BYTES
+from dl_split.scan.spots import SPOT, Spots
 from dl_split.scan.walk import Listing
-from dl_split.scan.workers import run_batches, start_workers
+from dl_split.scan.workers import DaskWorkers, LocalWorkers, Workers, abandoned_on_error, run_batches
 
 NO_PICTURE = 0
 """The picture id of a file that could not be read."""
@@ -77,6 +78,16 @@ class Scanner:
             signatures[rows] = np.frombuffer(stored, np.uint8).reshape(len(rows), -1)
         return signatures
 
+    def spots(self, picture: Ints) -> tuple[Spots, NDArray[np.int32]]:
+        """The spots of distinct cached pictures, in their order, and which of them each belongs to."""
+        stored, lengths = bytearray(), []
+        for start in range(0, len(picture), 10_000):
+            ids = picture[start : start + 10_000].tolist()
+            found = dict(self.run.cache.spots(ids))
+            lengths += [len(found.get(one, b"")) // SPOT.itemsize for one in ids]
+            stored += b"".join(found.get(one, b"") for one in ids)
+        return np.frombuffer(stored, SPOT), np.repeat(np.arange(len(picture), dtype=np.int32), lengths)
+
     def _unchanged(self, listing: Listing) -> Ints:
         """The picture id of each file whose stamp the cache knows."""
         known = {(path, stamp): picture for path, stamp, picture in self.run.cache.files(listing.root)}
@@ -92,7 +103,9 @@ class Scanner:
         root, cache_file = str(listing.root), str(self.run.cache.file)
         done = decoded = 0
         jobs = workers_worth_starting(len(unread), sum(sizes[row] for row in unread), self.run.options.jobs)
-        with start_workers(jobs, self.run.options.scheduler) as workers:
+        scheduler = self.run.options.scheduler
+        pool: Workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(jobs)
+        with abandoned_on_error(pool) as workers:
             batches = (
                 Batch(
                     rows,

@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.scan.blur import Pictures, blur, detail, stack
+from dl_split.scan.blur import Stack, blur, detail, stack
 from dl_split.scan.thumbnail import Thumbnail
 
 FREQUENCIES = 12
@@ -50,7 +50,7 @@ def views(signatures: NDArray[np.uint8]) -> NDArray[np.int8]:
     return signatures.view(np.int8).reshape(-1, VIEWS, FREQUENCIES, FREQUENCIES)
 
 
-def _describe(pictures: Pictures) -> NDArray[np.int8]:
+def _describe(pictures: Stack) -> NDArray[np.int8]:
     fine, energy = _detail_and_energy(pictures)
     # Dividing by the contrast evens it out. Dividing by its square makes an edge fainter than a surface.
     # The constants keep rounding errors and noise from being magnified.
@@ -62,14 +62,14 @@ def _describe(pictures: Pictures) -> NDArray[np.int8]:
     return np.stack([_coefficients(view) * has_detail for view in (outline, texture)], axis=1)
 
 
-def _has_detail(pictures: Pictures, fine: Pictures) -> NDArray[np.bool_]:
+def _has_detail(pictures: Stack, fine: Stack) -> NDArray[np.bool_]:
     """Not so for a flat frame, even if compression has left a few faint blocks on it, the same in any shade."""
     covered = (abs(fine) > ROUNDING).mean(axis=(1, 2), keepdims=True)
     is_faint = np.ptp(pictures, axis=(1, 2), keepdims=True) <= FAINT
     return np.asarray(covered > np.where(is_faint, 0.5, 0))
 
 
-def _detail_and_energy(pictures: Pictures) -> tuple[Pictures, Pictures]:
+def _detail_and_energy(pictures: Stack) -> tuple[Stack, Stack]:
     fine = detail(pictures, 1.0)
     return fine, blur(fine * fine, 1.0)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-GREY_SIDE = 96
+GREY_SIDE = 128
 """Enough to keep the faint texture that tells one part from the next."""
 
 COLOUR_SIDE = 8

@@ -45,6 +45,16 @@ class LocalWorkers:
             future.set_exception(crash)
         return future
 
+    def spread(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """Like `starmap`. Few tasks are started ahead, so that their arguments don't pile up."""
+        started: deque[Future[T]] = deque()
+        for arguments in tasks:
+            started.append(self.call(function, *arguments))
+            if len(started) > 3 * self.jobs:
+                yield started.popleft().result()
+        for future in started:
+            yield future.result()
+
     def close(self, abandon: bool) -> None:
         if abandon:
             self._pool().shutdown(kill_workers=True)
@@ -91,9 +101,12 @@ class DaskWorkers:
 Workers = LocalWorkers | DaskWorkers
 
 
+W = TypeVar("W", bound=Workers)
+
+
 @contextmanager
-def start_workers(jobs: int, scheduler: str) -> Iterator[Workers]:
-    workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(jobs)
+def abandoned_on_error(workers: W) -> Iterator[W]:
+    """An error, or Ctrl-C, does not wait for the work that is under way."""
     try:
         yield workers
     except BaseException:

@@ -1,6 +1,9 @@
 """Cutting a chain of similar images, such as a video, that is too long for the sizes asked."""
 
+import math
+from bisect import bisect_left
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -20,14 +23,33 @@ _LARGE_GROUP = 24
 """Up to this many images, a group that unbalances only its class is left whole."""
 _MOST_CUTS = 100
 _GROUPS_TRIED = 5
+_PROBED = 3
+_MARGIN = 1.2
+"""Frames still share a sliver where it has become too thin to be found."""
+
+Probe = Callable[[Ints, Ints], bool]
+"""Whether any of a few rows shows what one of a few others does."""
+
+
+def reach(near: Ints, far: Ints, are_linked: Probe) -> int:
+    """How many of the rows `far` have to go, so that the rest link to none of `near`. Both lead away from the gap."""
+
+    def is_clear(at: int) -> bool:
+        return not are_linked(near[:_PROBED], far[at : at + _PROBED])
+
+    if not len(near) or not len(far) or is_clear(0):
+        return 0
+    return min(math.ceil(_MARGIN * bisect_left(range(len(far)), True, 1, key=is_clear)), len(far))
 
 
 @dataclass(frozen=True, slots=True)
 class Chain:
     """A group laid out from one end to the other. Its beads are units, which no cut may part."""
 
-    units: Ints
+    rows: Ints
+    """In order, bead after bead."""
     weight: Ints
+    """The images in each bead."""
     first: Ints
     second: Ints
     """The two positions that each link joins."""
@@ -53,34 +75,49 @@ class Chain:
             place = (place + np.bincount(ends, place[others]) / np.bincount(ends)) / 2
         order = np.argsort(place.round(9), kind="stable")
         position = np.argsort(order)
-        return cls(units[order], weight[order], position[first], position[second], links.strength)
+        return cls(
+            rows[np.argsort(position[np.searchsorted(units, unit[rows])], kind="stable")],
+            weight[order],
+            position[first],
+            position[second],
+            links.strength,
+        )
 
-    def cut_off(self, wanted: float) -> Ints | None:
-        """The units to exclude so that about `wanted` images come free at one end, if few enough will do."""
-        last = len(self.units) - 1
-        backwards = Chain(self.units[::-1], self.weight[::-1], last - self.first, last - self.second, self.strength)
-        cost, _, units = min(self._best_cut(wanted), backwards._best_cut(wanted))
-        return np.array(units) if np.isfinite(cost) else None
+    def cut_off(self, wanted: float, shrinks: float, are_linked: Probe) -> Ints | None:
+        """The rows to exclude so that about `wanted` images come free at one end, less `shrinks` for each of those rows.
 
-    def _best_cut(self, wanted: float) -> tuple[float, int, list[int]]:
-        """The cheapest cut near the start. The units just beyond it that link back across it are excluded."""
-        count = len(self.units)
+        Shots of one part link from end to end, so no gap parts them.
+        """
+        last = len(self.weight) - 1
+        backwards = Chain(self.rows[::-1], self.weight[::-1], last - self.first, last - self.second, self.strength)
+        chain, gap = min(self, backwards, key=lambda one: one._best_cut(wanted)[:2]), np.zeros(0, np.int64)
+        for _ in range(2):
+            cost, at, crossing = chain._best_cut(piece := max(wanted - shrinks * len(gap), 1))
+            near, far = np.split(chain.rows, [chain.weight[: at + 1].sum()])
+            gap = np.union1d(crossing, far[: reach(near[::-1], far, are_linked)])
+            if not np.isfinite(cost) or len(far) - len(gap) < min(piece, len(far)) / 2 or piece < wanted / 20:
+                return None
+        return gap
+
+    def _best_cut(self, wanted: float) -> tuple[float, int, Ints]:
+        """The cheapest cut near the start, and the rows just beyond it that link back across it."""
+        count = len(self.weight)
         low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
-        reach = np.arange(count)
-        np.minimum.at(reach, high, low)
+        earliest = np.arange(count)
+        np.minimum.at(earliest, high, low)
 
         def spanning(starts: Ints, stops: Ints, values: Floats | Ints) -> Floats:
             """For a cut after each position, the sum of the values whose span it parts."""
             return np.cumsum(np.bincount(starts, values, count) - np.bincount(stops, values, count))
 
-        lost = spanning(reach, np.arange(count), self.weight)
+        lost = spanning(earliest, np.arange(count), self.weight)
         bond = spanning(low, high, self.strength) / np.maximum(spanning(low, high, np.ones(len(low))), 1)
         piece, total = np.cumsum(self.weight), self.weight.sum()
         cost = lost + bond.round(6) + np.abs(piece - wanted) / 2
         cost[(lost > total / 4) | (piece + lost >= total) | (np.abs(piece - wanted) > max(1, wanted / 2))] = np.inf
         at = int(np.argmin(cost))
-        excluded = (np.arange(count) > at) & (reach <= at)
-        return float(cost[at]), at, self.units[excluded].tolist()
+        excluded = (np.arange(count) > at) & (earliest <= at)
+        return float(cost[at]), at, self.rows[np.repeat(excluded, self.weight)]
 
 
 def _hops(neighbours: list[list[int]], start: int) -> Ints:
@@ -95,7 +132,7 @@ def _hops(neighbours: list[list[int]], start: int) -> Ints:
     return np.array([hops[node] for node in range(len(neighbours))])
 
 
-def draw_with_cuts(draw: Draw, links: Links) -> tuple[Ints, Bools]:
+def draw_with_cuts(draw: Draw, links: Links, are_linked: Probe) -> tuple[Ints, Bools]:
     """Draw whole groups; then, while a bin falls far short, free a piece of a chain for it and draw again.
 
     Returns each image's bin, and the images that are cut.
@@ -103,7 +140,7 @@ def draw_with_cuts(draw: Draw, links: Links) -> tuple[Ints, Bools]:
     wished = draw
     for _ in range(_MOST_CUTS):
         bins = draw.run(links.group)
-        rows = _rows_to_cut(draw, bins, links) if len(links.similar) else None
+        rows = _rows_to_cut(draw, bins, links, are_linked) if len(links.similar) else None
         if rows is None:
             break
         links = links.cutting(links.cut | rows)
@@ -113,7 +150,7 @@ def draw_with_cuts(draw: Draw, links: Links) -> tuple[Ints, Bools]:
     return bins, links.cut
 
 
-def _rows_to_cut(draw: Draw, bins: Ints, links: Links) -> Bools | None:
+def _rows_to_cut(draw: Draw, bins: Ints, links: Links, are_linked: Probe) -> Bools | None:
     strata, target, group = draw.strata, draw.target, links.group
     entries = target.counted[strata.rows] & (strata.stratum <= strata.classes)
     rows, stratum = strata.rows[entries], strata.stratum[entries]
@@ -136,6 +173,8 @@ def _rows_to_cut(draw: Draw, bins: Ints, links: Links) -> Bools | None:
         for at in np.argsort(-sizes, kind="stable")[:_GROUPS_TRIED].tolist():
             if sizes[at] > too_big:
                 chain = Chain.of(np.flatnonzero(group == groups[at]), links.unit, links.uncut)
-                if chain and (units := chain.cut_off(short[place, column])) is not None:
-                    return np.isin(links.unit, units)
+                # Each gap shrinks the whole, and with it what every bin should get.
+                shrinks = is_far_short[:, column].sum() * wanted[place, column] / wanted[:, column].sum()
+                if chain and (gap := chain.cut_off(short[place, column], shrinks, are_linked)) is not None:
+                    return np.isin(links.unit, links.unit[gap])
     return None

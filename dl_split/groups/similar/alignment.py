@@ -1,96 +1,97 @@
-"""Undo a small shift, crop or tilt between two pictures."""
+"""Laying one picture over another, starting from a rough affine warp."""
 
-from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.scan.blur import Pictures, blur, detail
+from dl_split.scan.blur import Stack, blur, detail, evened
 
 Warps = NDArray[np.float32]
 """Shape (pairs, 2, 3): affine maps from a point of the first picture to the second. Both span -1 to 1."""
 
 IDENTITY = np.eye(2, 3, dtype=np.float32)
-
-
-class Level(NamedTuple):
-    side: int
-    most_steps: int
-    inside: float
-    """How much of the frame counts. A tilt leaves blank wedges on the border, which a blur spreads inwards."""
-    least_likeness: float
-    """Below this a pair is given up."""
-
-
-LEVELS = (Level(24, 6, 0.75, 0.5), Level(48, 3, 0.86, 0.6))
-
 SETTLED = 0.1
-"""A step that moves nothing by more than this many pixels is the last of its level."""
-
-LARGEST_CHANGE = 0.4
-
-
-@dataclass(frozen=True, slots=True)
-class Alignment:
-    warps: Warps
-    likeness: NDArray[np.float32]
-    """The correlation of the aligned pictures at even contrast; 0 for pairs that were given up."""
+"""A step that moves nothing by more than this many pixels is the last."""
+BORDER = 2
+"""The pixels along a picture's edge whose detail is made up by the blur."""
 
 
-def align(first: Pictures, second: Pictures) -> Alignment:
-    """Fit the warp that lays each second picture over its first."""
-    warps = np.tile(IDENTITY, (len(first), 1, 1))
-    likeness = np.zeros(len(first), np.float32)
-    alive = np.arange(len(first))
-    for level in LEVELS:
-        side = min(level.side, first.shape[1])
-        fixed, moving = (_even_contrast(each[alive], side) for each in (first, second))
-        warps[alive], likeness[alive] = _fit(fixed, moving, warps[alive], level)
-        is_lost = (likeness < level.least_likeness) | (abs(warps - IDENTITY).max(axis=(1, 2)) > LARGEST_CHANGE)
-        likeness[is_lost] = 0
-        alive = np.flatnonzero(~is_lost)
-        if side == first.shape[1] or not len(alive):
+def align(first: Stack, second: Stack, warps: Warps, side: int, steps: int) -> tuple[Warps, NDArray[np.float32]]:
+    """Improve the warps on pictures shrunk to `side`. Also returns how well their detail then correlates."""
+    fixed, moving = (
+        evened(detail(blur(each, 0.65, round(side * each.shape[1] / first.shape[1])), 1.5), 0.3)
+        for each in (first, second)
+    )
+    return fitted(fixed, moving, warps, steps)
+
+
+def fitted(fixed: Stack, moving: Stack, warps: Warps, steps: int) -> tuple[Warps, NDArray[np.float32]]:
+    """Gauss-Newton steps on detail of even contrast."""
+    side, warps = fixed.shape[1], warps.copy()
+    likeness, active = np.empty(len(fixed), np.float32), np.arange(len(fixed))
+    for _ in range(steps):
+        moved, shared = warp(moving, warps[active], side, active)
+        target = fixed[active]
+        likeness[active] = correlation(target * shared, moved * shared)
+        step = _step(target, moved, shared)
+        warps[active] = chained(warps[active], IDENTITY + step)
+        if not len(active := active[abs(step).sum(axis=2).max(axis=1) * side / 2 > SETTLED]):
             break
-    return Alignment(warps, likeness)
+    return warps, likeness
 
 
-def warp(pictures: Pictures, warps: Warps) -> Pictures:
-    """Sample each picture at the warped pixel centres, bilinearly."""
-    count, side, _ = pictures.shape
-    in_pixels = warps * (side / 2)
-    in_pixels[:, :, 2] += side / 2 - 0.5
+def chained(outer: Warps, inner: Warps) -> Warps:
+    both = outer[..., :2] @ inner
+    both[..., 2] += outer[..., 2]
+    return both
+
+
+def inverted(warps: Warps) -> Warps:
+    (xx, xy), (yx, yy) = np.moveaxis(warps[..., :2], 0, -1)
+    linear = np.moveaxis(np.array([[yy, -xy], [-yx, xx]]) / (xx * yy - xy * yx), -1, 0)
+    return np.concatenate([linear, -linear @ warps[..., 2:]], axis=2)
+
+
+def zoom_of(warps: Warps) -> NDArray[np.float32]:
+    """How much of the second picture's side the first one's spans."""
+    return np.asarray(np.sqrt(abs(warps[:, 0, 0] * warps[:, 1, 1] - warps[:, 0, 1] * warps[:, 1, 0])))
+
+
+def warp(pictures: Stack, warps: Warps, side: int, chosen: NDArray[np.intp] | None = None) -> tuple[Stack, Stack]:
+    """Sample each picture, or the `chosen` ones, at the warped centres of a square's pixels, bilinearly.
+
+    Also returns 1 where a pixel is clear of the borders of both the square and the picture, and 0 elsewhere.
+    """
+    _, height, width = pictures.shape
+    size = np.array([[width], [height]], np.float32)
+    in_pixels = warps * (size / 2)
+    in_pixels[:, :, 2:] += size / 2 - 0.5
     points = in_pixels @ _grid(side)
-    np.clip(points, 0, side - 1.001, out=points)
+    x, y = points[:, 0], points[:, 1]
+    is_shared = (x > BORDER - 0.6) & (x < width - BORDER - 0.4) & (y > BORDER - 0.6) & (y < height - BORDER - 0.4)
+    np.clip(x, 0, width - 1.001, out=x)
+    np.clip(y, 0, height - 1.001, out=y)
     whole = np.floor(points)
     points -= whole
-    index = (whole[:, 1] * side + whole[:, 0]).astype(np.intp)
-    index += np.arange(count)[:, None] * side**2
+    index = (whole[:, 1] * width + whole[:, 0]).astype(np.intp)
+    index += (np.arange(len(warps)) if chosen is None else chosen)[:, None] * (height * width)
     pixels = pictures.ravel()
-    corners = [pixels[offset:].take(index, mode="wrap") for offset in (0, 1, side, side + 1)]
-    upper, lower = _mix(corners[0], corners[1], points[:, 0]), _mix(corners[2], corners[3], points[:, 0])
-    return _mix(upper, lower, points[:, 1]).reshape(pictures.shape)
+    corners = [pixels[offset:].take(index, mode="wrap") for offset in (0, 1, width, width + 1)]
+    moved = _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
+    return moved.reshape(-1, side, side), is_shared.reshape(-1, side, side) * _inside(side)
 
 
-def overlap(warps: Warps, side: int, inside: float) -> Pictures:
-    """1 where a pixel is clear of the borders of both pictures, and 0 elsewhere."""
-    grid = _grid(side)
-    is_clear = abs(warps @ grid) < inside
-    is_shared = is_clear[:, 0] & is_clear[:, 1] & (abs(grid[:2]) < inside).all(axis=0)
-    return np.asarray(is_shared, np.float32).reshape(-1, side, side)
-
-
-def inner(first: Pictures, second: Pictures) -> NDArray[np.float32]:
+def inner(first: Stack, second: Stack) -> NDArray[np.float32]:
     """The sum of products over each pair of pictures."""
-    return np.asarray(np.einsum("nij,nij->n", first, second))
+    return np.asarray((first.reshape(len(first), 1, -1) @ second.reshape(len(second), -1, 1)).ravel())
 
 
-def correlation(first: Pictures, second: Pictures) -> NDArray[np.float32]:
+def correlation(first: Stack, second: Stack) -> NDArray[np.float32]:
     return np.asarray(inner(first, second) / np.sqrt(inner(first, first) * inner(second, second) + 1e-12))
 
 
-def slopes(pictures: Pictures) -> tuple[Pictures, Pictures]:
+def slopes(pictures: Stack) -> tuple[Stack, Stack]:
     """Change across two pixels, rightwards and downwards. Meaningless on the border, which is ignored."""
     side, pixels = pictures.shape[1], pictures.ravel()
     across, down = np.zeros_like(pixels), np.zeros_like(pixels)
@@ -99,47 +100,26 @@ def slopes(pictures: Pictures) -> tuple[Pictures, Pictures]:
     return across.reshape(pictures.shape), down.reshape(pictures.shape)
 
 
-def _even_contrast(pictures: Pictures, side: int) -> Pictures:
-    fine = detail(blur(pictures, 0.65, side), 1.5)
-    energy = blur(fine * fine, 1.5)
-    # Without a floor, the noise on an empty background would weigh as much as the subject.
-    energy += 0.1 + 0.01 * energy.mean(axis=(1, 2), keepdims=True)
-    fine /= np.sqrt(energy)
-    return fine
-
-
-def _fit(fixed: Pictures, moving: Pictures, warps: Warps, level: Level) -> tuple[Warps, NDArray[np.float32]]:
-    """Improve the warps by Gauss-Newton steps. Also returns the likeness that they reach."""
-    side = fixed.shape[1]
-    likeness = np.empty(len(fixed), np.float32)
-    active = np.arange(len(fixed))
-    for _ in range(level.most_steps):
-        # Slopes on the outermost pixels are meaningless, however small the picture.
-        shared = overlap(warps[active], side, min(level.inside, 1 - 2 / side))
-        target, moved = fixed[active], warp(moving[active], warps[active])
-        likeness[active] = correlation(target * shared, moved * shared)
-        step = _step(target, moved, shared)
-        warps[active] += step
-        active = active[abs(step).sum(axis=2).max(axis=1) * side / 2 > SETTLED]
-        if not len(active):
-            break
-    return warps, likeness
-
-
-def _step(fixed: Pictures, moved: Pictures, shared: Pictures) -> Warps:
+def _step(fixed: Stack, moved: Stack, shared: Stack) -> Warps:
+    """A small warp of the first picture's frame."""
     count, side, _ = fixed.shape
+    error = fixed - moved
+    # What is painted over, or has moved, must not pull the rest out of place.
+    weight = shared / (1 + error * error)
     # The mean of both pictures' slopes converges from farther away than either alone.
-    across, down = ((slope * shared).reshape(count, 1, -1) for slope in slopes(fixed + moved))
-    error = (fixed - moved).reshape(count, 1, -1)
-    xx, xy, yy, x_error, y_error = (
-        ((one * other) @ _grid_products(side)).reshape(count, 3, 3)
-        for one, other in ((across, across), (across, down), (down, down), (across, error), (down, error))
+    across, down = slopes(fixed + moved)
+    products = np.empty((count, 5, side, side), np.float32)
+    for at, (one, others) in enumerate(((across * weight, (across, down, error)), (down * weight, (down, error)))):
+        for offset, other in enumerate(others):
+            np.multiply(one, other, out=products[:, 3 * at + offset])
+    xx, xy, x_error, yy, y_error = np.moveaxis(
+        (products.reshape(count, 5, -1) @ _grid_products(side)).reshape(count, 5, 3, 3), 1, 0
     )
     normal = np.concatenate([np.concatenate([xx, xy], axis=2), np.concatenate([xy, yy], axis=2)], axis=1)
     # Damping holds still what the pictures leave open, such as a shift along stripes.
     normal += np.eye(6, dtype=np.float32) * 1e-3 * (np.trace(normal, axis1=1, axis2=2)[:, None, None] + 1)
     step = np.linalg.solve(normal, np.concatenate([x_error[:, :, 2:], y_error[:, :, 2:]], axis=1))
-    return np.asarray(step.reshape(count, 2, 3) * (8 / side), np.float32)
+    return np.asarray(step.reshape(count, 2, 3) * (10 / side), np.float32)
 
 
 def _mix(start: NDArray[np.float32], end: NDArray[np.float32], share: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -148,6 +128,11 @@ def _mix(start: NDArray[np.float32], end: NDArray[np.float32], share: NDArray[np
     end *= share
     end += start
     return end
+
+
+@cache
+def _inside(side: int) -> NDArray[np.float32]:
+    return np.pad(np.ones((side - 2 * BORDER,) * 2, np.float32), BORDER)
 
 
 @cache
@@ -160,4 +145,4 @@ def _grid(side: int) -> NDArray[np.float32]:
 @cache
 def _grid_products(side: int) -> NDArray[np.float32]:
     grid = _grid(side)
-    return (grid[:, None] * grid).reshape(9, -1).T
+    return np.ascontiguousarray((grid[:, None] * grid).reshape(9, -1).T)

@@ -1,93 +1,92 @@
-"""Measure pairs of rows: load their thumbnails, work in batches, and measure no pair twice."""
+"""Comparing candidates in the workers, which load the thumbnails, and for a second look the files."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Ints
-from dl_split.groups.similar.bands import SMALLEST_SIDE
-from dl_split.groups.similar.measures import Measures, measure, unrelated
-from dl_split.groups.similar.orientation import INVERSE, ORIENTATIONS, orient
-from dl_split.groups.similar.workers import in_threads, slices
+from dl_split.core.columns import Ints, Texts, rows_by_code
+from dl_split.core.paths import on_disk
+from dl_split.groups.similar import rules
+from dl_split.groups.similar.alignment import Warps, inverted, zoom_of
+from dl_split.groups.similar.candidates import Candidates
+from dl_split.groups.similar.grain import shared_grain
+from dl_split.groups.similar.measures import LEAST_LIKENESS, Measures, measure, unrelated
+from dl_split.groups.similar.tasks import Spread, bundles
+from dl_split.groups.similar.transform import could_be_reshot
+from dl_split.scan.cache import stored_thumbnails
+from dl_split.scan.decode import UnreadableError, full_grey
 from dl_split.scan.thumbnail import Thumbnail, thumbnail_side
 
-LoadThumbnails = Callable[[Ints], list[Thumbnail]]
-Keys = Ints
-"""A pair of rows, the lower first, and the orientation that makes the second look like the first."""
-
-ROW_BITS = 29
-
-BATCH_PIXELS = 2**18
-"""Enough that threads seldom wait for the GIL, and few enough to stay in the processor's cache."""
-
-
-def pair_keys(row: NDArray[np.integer], other: NDArray[np.integer], orientation: NDArray[np.int8]) -> Keys:
-    first, second = np.minimum(row, other).astype(np.int64), np.maximum(row, other).astype(np.int64)
-    return np.asarray(
-        (first << ROW_BITS | second) * ORIENTATIONS + np.where(row < other, orientation, INVERSE[orientation])
-    )
-
-
-def split_keys(keys: Keys) -> tuple[Ints, Ints, Ints]:
-    pairs, orientation = np.divmod(keys, ORIENTATIONS)
-    return pairs >> ROW_BITS, pairs & (2**ROW_BITS - 1), orientation
-
-
-def is_among(keys: Keys, sorted_keys: Keys) -> Bools:
-    return np.asarray(np.searchsorted(sorted_keys, keys, "left") < np.searchsorted(sorted_keys, keys, "right"))
+LARGEST_SIDE = 96
+SMALLEST_SIDE = 16
+BATCH_PIXELS = 2**17
+"""Few enough to stay in the processor's cache."""
+TASK_PIXELS = 2**19
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
-    """Pairs to compare at one size."""
+class Images:
+    """What a worker needs to look at some images."""
 
-    positions: Ints
-    side: int
+    cache_file: Path
+    ids: Ints
+    sizes: Ints
+    """Each one's width and height."""
+    root: str
+    paths: Texts
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        return replace(self, ids=self.ids[rows], sizes=self.sizes[rows], paths=self.paths[rows])
+
+    def thumbnails(self) -> list[Thumbnail]:
+        return [Thumbnail.from_bytes(stored) for stored in stored_thumbnails(self.cache_file, self.ids.tolist())]
 
 
-class Comparer:
-    """Remembers what it has measured, since one image's rival is often another's neighbour."""
+def compare(images: Images, candidates: Candidates, spread: Spread) -> Measures:
+    """A pair is compared in the frame of the image that shows less, at a size that both thumbnails can fill."""
+    is_swapped = zoom_of(candidates["warp"]) > 1
+    first, second = (
+        np.where(is_swapped, candidates[a], candidates[b]) for a, b in (("other", "image"), ("image", "other"))
+    )
+    warps = np.where(is_swapped[:, None, None], inverted(candidates["warp"]), candidates["warp"])
+    zoom, (own, other) = zoom_of(warps), (thumbnail_side(images.sizes[rows]) for rows in (first, second))
+    # Sides are rounded, so that batches are full.
+    side = np.clip(np.minimum(own, 1.05 * other * zoom) // 8 * 8, SMALLEST_SIDE, LARGEST_SIDE).astype(np.int64)
+    other_side = np.minimum(side * 1.15 ** np.rint(np.log(1 / zoom) / np.log(1.15)), np.maximum(other, side)).astype(
+        np.int64
+    )
 
-    def __init__(self, sizes: NDArray[np.integer], load_thumbnails: LoadThumbnails, jobs: int) -> None:
-        self._sizes = sizes
-        self._load_thumbnails = load_thumbnails
-        self._jobs = jobs
-        self._keys: Keys = np.empty(0, np.int64)
-        self._measures = unrelated(0)
+    batches = []
+    for alike in rows_by_code((side * 1024 + other_side) * 2 + candidates["by_spots"]):
+        batches += np.array_split(alike, -(-len(alike) * side[alike[0]] ** 2 // BATCH_PIXELS))
+    tasks = list(bundles(batches, TASK_PIXELS // int(side.max(initial=1)) ** 2))
 
-    def measures(self, keys: Keys) -> Measures:
-        missing = np.unique(keys[~is_among(keys, self._keys)])
-        if len(missing):
-            places = np.searchsorted(self._keys, missing)
-            self._measures = np.insert(self._measures, places, self._measure(missing))
-            self._keys = np.insert(self._keys, places, missing)
-        return self._measures[np.searchsorted(self._keys, keys)]
+    def arguments(batch: Ints) -> tuple[Any, ...]:
+        sides = int(side[batch[0]]), int(other_side[batch[0]])
+        return images.take(first[batch]), images.take(second[batch]), warps[batch], sides, candidates[batch]
 
-    def _measure(self, keys: Keys) -> Measures:
-        first, second, orientation = split_keys(keys)
+    measures = unrelated(len(candidates))
+    for task, measured in zip(
+        tasks, spread(_compare_batches, ((list(map(arguments, task)),) for task in tasks)), strict=True
+    ):
+        measures[np.concatenate(task)] = measured
+    is_swapped &= measures["likeness"] > LEAST_LIKENESS
+    measures["warp"][is_swapped] = inverted(measures["warp"][is_swapped])
+    return measures
 
-        def work(batch: Batch) -> Measures:
-            fixed, moving = (self._load_thumbnails(rows[batch.positions]) for rows in (first, second))
-            oriented = [
-                Thumbnail(orient(each.grey, turn), orient(each.colour, turn))
-                for each, turn in zip(moving, orientation[batch.positions].tolist(), strict=True)
-            ]
-            return measure(fixed, oriented, batch.side)
 
-        measures = unrelated(len(keys))
-        batches = self._batches(first, second)
-        for batch, measured in zip(batches, in_threads(work, batches, self._jobs), strict=True):
-            measures[batch.positions] = measured
-        return measures
-
-    def _batches(self, first: Ints, second: Ints) -> list[Batch]:
-        """A pair is compared at the size of its smaller thumbnail, rounded so that batches are full."""
-        sides = np.minimum(thumbnail_side(self._sizes[first]), thumbnail_side(self._sizes[second]))
-        sides = np.maximum(sides // 4 * 4, SMALLEST_SIDE)
-        batches = []
-        for side in np.unique(sides).tolist():
-            positions = np.flatnonzero(sides == side)
-            batches += [Batch(positions[part], side) for part in slices(len(positions), BATCH_PIXELS // side**2)]
-        return batches
+def _compare_batches(batches: list[tuple[Images, Images, Warps, tuple[int, int], Candidates]]) -> Measures:
+    results = []
+    for first, second, warps, sides, candidates in batches:
+        measures = measure(first.thumbnails(), second.thumbnails(), warps, sides, rough=not candidates["by_spots"][0])
+        measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes)
+        for at in np.flatnonzero(rules.needs_a_second_look(measures, candidates)).tolist():
+            with suppress(OSError, UnreadableError):  # It was read a moment ago, or is gone: then there is no proof.
+                pair = (full_grey(Path(on_disk(one.root, one.paths[at])).read_bytes()) for one in (first, second))
+                measures["grain"][at] = shared_grain(*pair, measures["warp"][at : at + 1])
+        results.append(measures)
+    return np.concatenate(results)

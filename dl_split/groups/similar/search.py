@@ -1,62 +1,162 @@
-"""The search for similar pairs, from signatures to described links."""
+"""The search: find candidates, compare the best of each image first, and link those that a rule accepts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from dl_split.core.columns import Bools, Floats, Ints
-from dl_split.groups.similar.comparer import Comparer, Keys, LoadThumbnails, split_keys
-from dl_split.groups.similar.linker import Linker
-from dl_split.groups.similar.orientation import ORIENTATIONS
+from dl_split.core.columns import Bools, Ints
+from dl_split.core.states import Basis
+from dl_split.groups.components import components
+from dl_split.groups.links import SimilarLinks
+from dl_split.groups.similar import rules
+from dl_split.groups.similar.alignment import IDENTITY, inverted
+from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates
+from dl_split.groups.similar.comparer import Images, compare
+from dl_split.groups.similar.frames.shortlists import frame_candidates
+from dl_split.groups.similar.measures import unrelated
+from dl_split.groups.similar.spots.votes import AllSpots, spot_candidates
+from dl_split.groups.similar.tasks import Spread
 from dl_split.groups.similar.transform import describe
-from dl_split.groups.similar.workers import keep_freed_memory
+from dl_split.scan.blur import keep_freed_memory
+
+MayJoin = Callable[[NDArray[np.int32], NDArray[np.int32], Bools], Bools]
+"""Whether links between these images, by `look` or not, will join their groups."""
+
+CLUMP = 5
+"""So many copies of one picture fill each other's lists of neighbours."""
+MOST_PASSES = 4
+STRANGERS = 24
+MOST_SHOTS = 100
+"""A folder of up to this many images may well show mostly one object."""
 
 
 @dataclass(frozen=True, slots=True)
-class SimilarPairs:
-    """Linked rows as columns, sorted, with `first < second`."""
+class Search:
+    """Some distinct images, in the order of their hashes. No result depends on the number of jobs."""
 
-    first: Ints
-    second: Ints
-    strength: Floats
-    """From 0 to 1: how well the two correlate once aligned."""
-    transform: list[str]
-    """How the second differs from the first."""
+    images: Images
+    signatures: NDArray[np.uint8]
+    spots: AllSpots
+    may_join: MayJoin
+    spread: Spread
+    jobs: int
+
+    def links(self, is_new: Bools, has_crowd: bool = True) -> SimilarLinks:
+        """Those with a new image at one end or both. They connect what belongs together, but are not all its pairs."""
+        linker, is_searched, is_query = _Linker(self), np.ones(len(is_new), bool), is_new
+        for number in range(MOST_PASSES):
+            candidates = self.candidates(is_searched, is_query)
+            candidates["has_crowd"] = len(is_new) > 2 * CROWD
+            candidates["stands_out"] &= has_crowd and number == 0  # Later, the crowd is no longer all there.
+            linker.work_through(candidates)
+            # A clump hides what is near it. One member stands for it, and looks again.
+            is_spare, is_query = linker.clumps(is_searched, is_new)
+            is_searched &= ~is_spare
+            if not is_query.any():
+                break
+        return linker.links()
+
+    def candidates(self, is_searched: Bools, is_query: Bools) -> Candidates:
+        keep_freed_memory()
+        # The search has threads of its own. BLAS's would only compete with them, and ignore `jobs`.
+        with threadpool_limits(1, user_api="blas"):
+            by_spots = spot_candidates(self.spots, is_searched, is_query, self.spread, self.jobs)
+            return np.concatenate(
+                [by_spots, frame_candidates(self.signatures, np.flatnonzero(is_searched), is_query, self.jobs)]
+            )
 
 
-def find_similar(
-    signatures: NDArray[np.uint8],
-    sizes: NDArray[np.integer],
-    load_thumbnails: LoadThumbnails,
-    is_new: Bools,
-    jobs: int,
-) -> SimilarPairs:
-    """Link images that show the same picture or object, where at least one of the two is new.
+class _Linker:
+    """Holds the links made so far, and the groups that they form."""
 
-    `sizes` holds each image's width and height. An image makes only a few links, so many shots of one
-    object come back connected, not as all their pairs. The result does not depend on `jobs`.
-    """
-    comparer = Comparer(sizes, load_thumbnails, jobs)
-    if len(signatures) < 2 or not is_new.any():
-        return _described(np.empty(0, np.int64), comparer, sizes)
-    keep_freed_memory()
-    # The search has threads of its own. BLAS's would only compete with them, and ignore `jobs`.
-    with threadpool_limits(1, user_api="blas"):
-        links = Linker(np.ascontiguousarray(signatures), comparer, jobs).link(is_new)
-    return _described(links, comparer, sizes)
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._group = np.arange(len(search.signatures))
+        self._compared = np.zeros(0, np.int64)
+        self._linked, self._measures = np.zeros(0, CANDIDATE), unrelated(0)
+        self._is_sure = np.zeros(0, bool)
+
+    def work_through(self, candidates: Candidates) -> None:
+        """Go down each image's candidates, for as long as they look promising or keep being linked."""
+        for by_spots in (True, False):
+            goes_on = np.zeros(len(self._group), bool)
+            for rank in range(CROWD):
+                some = candidates[(candidates["rank"] == rank) & (candidates["by_spots"] == by_spots)]
+                self._judge(some[some["is_promising"] | goes_on[some["image"]]])
+                goes_on[:] = False
+                goes_on[some["image"][self._group[some["image"]] == self._group[some["other"]]]] = True
+
+    def _judge(self, candidates: Candidates) -> None:
+        candidates = candidates[np.argsort(~candidates["stands_out"], kind="stable")]
+        pairs = _pair_keys(candidates["image"], candidates["other"]) * 2 + candidates["by_spots"]
+        ends = self._group[candidates["image"]], self._group[candidates["other"]]
+        chosen = np.flatnonzero((ends[0] != ends[1]) & ~np.isin(pairs, self._compared))
+        # One pair speaks for two groups. If it fails, another has its turn at the next rank.
+        chosen = chosen[np.unique(_pair_keys(*ends)[chosen], return_index=True)[1]]
+        if not len(candidates := candidates[chosen]):
+            return
+        self._compared = np.append(self._compared, pairs[chosen])
+        measures = compare(self._search.images, candidates, self._search.spread)
+        is_sure = rules.one_exposure(measures) | rules.same_surface(measures, 0)
+        if (is_sure & ~rules.same_surface(measures, np.inf)).any():
+            is_sure = rules.one_exposure(measures) | rules.same_surface(measures, self._common_evidence)
+        is_linked = is_sure | rules.rare_detail(measures, candidates) | rules.plain_picture(measures, candidates)
+        is_sure |= measures["distance"] <= 0.001
+        self._linked, self._measures = (
+            np.append(self._linked, candidates[is_linked]),
+            np.append(self._measures, measures[is_linked]),
+        )
+        self._is_sure = np.append(self._is_sure, is_sure[is_linked])
+        joined = candidates[
+            is_linked & self._search.may_join(candidates["image"], candidates["other"], ~rules.by_pixels(measures))
+        ]
+        self._group = components(len(self._group), self._group[joined["image"]], self._group[joined["other"]])[
+            self._group
+        ]
+
+    @cached_property
+    def _common_evidence(self) -> float:
+        """What pairs taken at random have in common here, such as a faint background."""
+        if len(self._group) <= MOST_SHOTS:
+            return 0
+        strangers = np.zeros(STRANGERS, CANDIDATE)
+        strangers["image"] = np.linspace(0, len(self._group) - 2, STRANGERS)
+        strangers["other"], strangers["warp"] = strangers["image"] + 1, IDENTITY
+        return max(float(np.median(compare(self._search.images, strangers, self._search.spread)["evidence"])), 0)
+
+    def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
+        """The spare members of each large set of sure copies, and the one member that stays."""
+        ends = self._linked["image"], self._linked["other"]
+        is_tight = self._is_sure & (self._measures["overlap"] >= 0.7) & (self._group[ends[0]] == self._group[ends[1]])
+        clump = components(len(is_new), ends[0][is_tight], ends[1][is_tight])
+        is_spare = is_searched & (np.bincount(clump[is_searched], minlength=len(clump))[clump] >= CLUMP)
+        # Only a new image may look for links, so it is a new one that stays.
+        members, stays = np.flatnonzero(is_spare & is_new), np.zeros(len(is_new), bool)
+        stays[members[np.unique(clump[members], return_index=True)[1]]] = True
+        return is_spare & ~stays, stays
+
+    def links(self) -> SimilarLinks:
+        image, other, measures = (
+            self._linked["image"].astype(np.int64),
+            self._linked["other"].astype(np.int64),
+            self._measures,
+        )
+        warps = np.where((image < other)[:, None, None], measures["warp"], inverted(measures["warp"]))
+        first, second, sizes = np.minimum(image, other), np.maximum(image, other), self._search.images.sizes
+        return SimilarLinks(
+            first,
+            second,
+            measures["likeness"].astype(np.float64).clip(0, 1).round(3),
+            describe(warps, sizes[first], sizes[second]),
+            np.where(rules.by_pixels(measures), Basis.PIXELS, Basis.LOOK).astype(object),
+            measures["overlap"].astype(np.float64).round(2),
+            warps.astype(np.float64).round(3),
+        )
 
 
-def _described(links: Keys, comparer: Comparer, sizes: NDArray[np.integer]) -> SimilarPairs:
-    measures = comparer.measures(links)
-    # A symmetric picture can be linked in several orientations. Keep the best.
-    best_first = np.argsort(-measures["likeness"], kind="stable")
-    kept = best_first[np.unique(links[best_first] // ORIENTATIONS, return_index=True)[1]]
-    first, second, orientation = split_keys(links[kept])
-    transform = [
-        describe(int(turn), warp.tolist(), sizes[one].tolist(), sizes[other].tolist())
-        for turn, warp, one, other in zip(orientation, measures["warp"][kept], first, second, strict=True)
-    ]
-    strength = measures["likeness"][kept].astype(np.float64).clip(0, 1).round(3)
-    return SimilarPairs(first, second, strength, transform)
+def _pair_keys(one: NDArray[np.integer], other: NDArray[np.integer]) -> Ints:
+    return np.asarray(np.minimum(one, other).astype(np.int64) << 31 | np.maximum(one, other))

@@ -1,38 +1,55 @@
-"""Say in a few words how the second image of a link differs from the first."""
+"""What a warp amounts to in the images' own pixels, and in a few words."""
 
-from math import atan2, degrees, hypot, sqrt
+from typing import NamedTuple
 
-from dl_split.groups.similar.orientation import TRANSPOSE
+import numpy as np
 
-ORIENTATION_WORDS = (
-    "",
-    "flipped",
-    "flipped upside down",
-    "turned 180",
-    "flipped, turned 90",
-    "turned 90",
-    "turned 270",
-    "flipped, turned 270",
-)
-"""Angles are anticlockwise, and a flip is left to right and comes first."""
+from dl_split.core.columns import Bools, Floats, Ints, Texts, texts
+from dl_split.groups.similar.alignment import Warps, zoom_of
+
+_QUARTER_TURNS = ("", "turned 90", "turned 180", "turned 270")
 
 
-def describe(orientation: int, warp: list[list[float]], first_size: list[int], second_size: list[int]) -> str:
+class Transform(NamedTuple):
+    """How each second image differs from its first. Angles are anticlockwise, and a flip comes first."""
+
+    is_flipped: Bools
+    degrees: Floats
+    scale: Floats
+    """Of a thing's size in pixels."""
+    skew: Floats
+    """The stretch or shear, as a share."""
+
+
+def transform_of(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Transform:
+    (xx, xy), (yx, yy) = np.moveaxis(warps[:, :, :2] * second_sizes[:, :, None] / first_sizes[:, None], 0, -1)
+    determinant = xx * yy - xy * yx
+    xx, yx = np.where(determinant < 0, -xx, xx), np.where(determinant < 0, -yx, yx)
+    skew = np.hypot(xx - yy, xy + yx) / (np.hypot(xx + yy, xy - yx) + 1e-9)
+    return Transform(determinant < 0, np.degrees(np.arctan2(xy - yx, xx + yy)), np.sqrt(abs(determinant)), 2 * skew)
+
+
+def could_be_reshot(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Bools:
+    """Whether a camera could have given both: it shifts a picture, but hardly turns or scales the whole of it."""
+    is_flipped, degrees, scale, skew = transform_of(warps, first_sizes, second_sizes)
+    return np.asarray(~is_flipped & (abs(degrees) < 4) & (abs(scale - 1) < 0.05) & (skew < 0.05))
+
+
+def describe(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Texts:
     """For example `turned 90, tilted 3, zoomed 1.04`, or `same`."""
-    (xx, xy, shift_x), (yx, yy, shift_y) = warp
-    width, height = first_size
-    other_width, other_height = second_size[::-1] if orientation & TRANSPOSE else second_size
-    # Thumbnails are squeezed into squares, which distorts angles.
-    tilt = round(degrees(atan2(xy * width / height - yx * height / width, xx + yy)))
-    is_mirrored = orientation.bit_count() % 2
-    zoom = sqrt(abs(xx * yy - xy * yx))
-    shift = hypot(shift_x, shift_y) / 2
-    resize = sqrt(other_width * other_height / (width * height)) * zoom
-    words = (
-        ORIENTATION_WORDS[orientation],
-        f"tilted {-tilt if is_mirrored else tilt}" if tilt else "",
-        f"zoomed {zoom:.2f}" if abs(zoom - 1) >= 0.01 else "",
-        f"shifted {shift:.0%}" if shift >= 0.01 else "",
-        f"resized {resize:.0%}" if abs(resize / zoom - 1) >= 0.02 and abs(resize - 1) >= 0.02 else "",
-    )
-    return ", ".join(word for word in words if word) or "same"
+
+    def words(is_flipped: bool, degrees: float, scale: float, skew: float, zoom: float, shift: float) -> str:
+        quarters = round(degrees / 90)
+        tilt, turn = round(degrees - 90 * quarters), _QUARTER_TURNS[quarters % 4]
+        parts = (
+            *(("flipped upside down",) if is_flipped and quarters % 4 == 2 else ("flipped" * is_flipped, turn)),
+            f"tilted {tilt}" if tilt else "",
+            f"zoomed {zoom:.2f}" if abs(zoom - 1) >= 0.01 else "",
+            f"skewed {skew:.0%}" if skew >= 0.05 else "",
+            f"shifted {shift:.0%}" if shift >= 0.01 else "",
+            f"resized {scale:.0%}" if abs(scale / zoom - 1) >= 0.02 and abs(scale - 1) >= 0.02 else "",
+        )
+        return ", ".join(filter(None, parts)) or "same"
+
+    columns = *transform_of(warps, first_sizes, second_sizes), zoom_of(warps), np.hypot(*warps[:, :, 2].T) / 2
+    return texts(map(words, *(column.tolist() for column in columns)))

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from dl_split.core.columns import Ints
-from dl_split.core.errors import InputError
+from dl_split.core.errors import ImpossibleRequestError, InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
-from dl_split.core.splits import NOWHERE, SPLIT_NAMES
+from dl_split.core.splits import NOWHERE, SPLIT_NAMES, SPLITS, TEST, VAL
 from dl_split.core.states import Placed
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.update.request import Request
@@ -37,6 +37,20 @@ def refuse_mostly_unlabelled(old: Manifest, new: Manifest, old_row: Ints) -> Non
             f"{lost:,} of {count(had_label.sum(), 'labelled image')} have lost their label, so nothing was changed.",
             "Mend the table, names or pattern that the labels come from. If this is meant, add --allow-missing.",
         )
+
+
+def refuse_gutting(old: Manifest, new: Manifest, old_row: Ints) -> None:
+    """A better search may find so many leaks that mending them would leave too little to measure a model on."""
+    was = np.append(old.table.split, NOWHERE)[old_row]
+    for split in (TEST, VAL):
+        had = (was == split) & ~new.lost
+        if 2 * (lost := int(np.sum(had & (new.table.split != split)))) > had.sum():
+            anew = "Draw into a new folder with -o" if old.lock else "Draw anew with --redraw"
+            raise ImpossibleRequestError(
+                f"The search has improved since this split was drawn, and finds that {lost:,} of the"
+                f" {count(had.sum(), 'image')} in {SPLITS[split]} leak. Mending that would gut it, so nothing was changed.",
+                f"{anew}, and train again. To mend the leaks regardless, add --relink.",
+            )
 
 
 def count_changes(old: Manifest, new: Manifest, old_row: Ints) -> dict[str, int]:

@@ -95,18 +95,12 @@ def carry_over(old: Manifest, found: ImageTable, keep_missing: bool) -> tuple[Ma
         former,
         Links.of(
             table,
-            old.links.similar.renumbered(_link_ends(old.table, sha256, content, old_row, changed)),
+            old.links.recorded.renumbered(_link_ends(old.table, sha256, content, old_row, changed)),
             placed == Placed.CUT,
         ),
         old.lock and old.lock.renamed(old.table.path[old_row[old_row >= 0]], table.path[old_row >= 0]),
     )
     return manifest, old_row, found_row
-
-
-def unsearched(old: Manifest, table: ImageTable) -> Bools:
-    """The contents that have not been compared with the others yet."""
-    searched = set(old.table.sha256[~old.lost].tolist())
-    return np.array([digest not in searched for digest in table.sha256.tolist()])
 
 
 def renamed_in_use(old: Manifest, new: Manifest, old_row: Ints) -> Bools:

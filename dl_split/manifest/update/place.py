@@ -18,10 +18,11 @@ from dl_split.core.table import is_trained
 from dl_split.dataset.existing_split import ExistingSplit
 from dl_split.dataset.values import Values
 from dl_split.groups.components import content_keys, with_group_names
+from dl_split.groups.search import Searcher
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.restrictions import Restrictions, refuse_idle, restrictions_of, sizes_asked, strata_of
 from dl_split.manifest.update.mend_leaks import mend
-from dl_split.selection.cuts import draw_with_cuts
+from dl_split.selection.cuts import Probe, draw_with_cuts
 from dl_split.selection.draw import Draw
 from dl_split.selection.problem import Keys
 from dl_split.selection.targets import Target, refuse_too_few
@@ -37,6 +38,7 @@ class Placer:
     values: Values
     keys: Keys
     restrictions: Restrictions
+    are_linked: Probe
 
     def draw_all(self, manifest: Manifest) -> Manifest:
         drawable = self.restrictions.drawable(manifest)
@@ -126,7 +128,7 @@ class Placer:
         draw = Draw(
             strata_of(self.values, manifest.settings), target, self.keys, placed, allowed, manifest.settings.seed, order
         )
-        drawn, cut = draw_with_cuts(draw, manifest.links)
+        drawn, cut = draw_with_cuts(draw, manifest.links, self.are_linked)
         has_place = free & (drawn != NOWHERE)
         how = np.where(has_place & np.isin(manifest.placed, (Placed.WAITING, Placed.FOLLOWED)), "", manifest.placed)
         how[cut] = Placed.CUT
@@ -173,11 +175,13 @@ class Placer:
         )
 
 
-def placer_for(manifest: Manifest) -> tuple[Manifest, Placer]:
+def placer_for(manifest: Manifest, searcher: Searcher) -> tuple[Manifest, Placer]:
     """The manifest with its groups named, since a filter may ask for them, and its placer."""
     keys = content_keys(manifest.table)
     values = Values(with_group_names(manifest.table, manifest.links.group, keys))
-    return replace(manifest, table=values.table), Placer(values, keys, restrictions_of(values, manifest.record))
+    return replace(manifest, table=values.table), Placer(
+        values, keys, restrictions_of(values, manifest.record), searcher.are_linked
+    )
 
 
 def _between_train_and_val(sizes: Ratio | Counts) -> Ratio | Counts:

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from dl_split.core.options import places_of
+from dl_split.core.splits import NOWHERE
 from dl_split.dataset.existing_split import existing_split, ignored_split_findings
 from dl_split.dataset.model import Dataset
 from dl_split.dataset.read import read_dataset
-from dl_split.groups.links import SimilarLinks, without_distinct
-from dl_split.groups.search import search_links
+from dl_split.groups.search import Searcher
 from dl_split.manifest.hand_edits import restore_deleted_rows, with_corrections
 from dl_split.manifest.lock import refuse_redraw
 from dl_split.manifest.model import Manifest
@@ -18,14 +18,16 @@ from dl_split.manifest.split_yaml import Record
 from dl_split.manifest.update.changes import (
     change_findings,
     count_changes,
+    refuse_gutting,
     refuse_mostly_gone,
     refuse_mostly_unlabelled,
 )
-from dl_split.manifest.update.match import carry_over, renamed_in_use, unsearched
+from dl_split.manifest.update.gaps import with_wide_gaps
+from dl_split.manifest.update.link import with_links
+from dl_split.manifest.update.match import carry_over, renamed_in_use
 from dl_split.manifest.update.mend_leaks import mend
 from dl_split.manifest.update.place import placer_for
 from dl_split.manifest.update.request import Request
-from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
 from dl_split.scan.walk import Listing
 from dl_split.sets.selector import sets_for
@@ -57,11 +59,13 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
         folder = folder.telling(restored)
 
     # Link the new images to the others.
-    manifest = _with_links(manifest, old, folder.pictures, actions.relink)
+    searcher = Searcher(manifest.table, folder.pictures, settings.distinct)
+    manifest, searched = with_links(old, manifest, old_row, searcher, actions.relink)
 
     # Give every group one home.
     run.options.progress("Drawing", 0, 0)
-    manifest, placer = placer_for(manifest.cleared() if request.draws else manifest)
+    manifest, placer = placer_for(manifest.cleared() if request.draws else manifest, searcher)
+    unplaced = manifest
     folder = folder.telling(placer.idle_options(manifest, refuse=request.draws))
     if request.draws and settings.adopt:
         existing = existing_split(dataset, actions.named_splits)
@@ -71,11 +75,15 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
     else:
         manifest = placer.place_new(mend(placer.keep_renamed(manifest, renamed_in_use(old, manifest, old_row))))
         manifest = placer.draw_val(manifest) if actions.redraw_val else manifest
+    was_placed = (unplaced.home != NOWHERE) | (request.draws and settings.adopt)
+    manifest = with_wide_gaps(manifest, searcher, searched | (manifest.cut != unplaced.cut), was_placed)
 
     # Work out what follows from the homes, and say what changed.
     folder = folder.holding(manifest)
     if request.draws and settings.adopt:
         folder = replace(folder, manifest=placer.with_adopted_sizes(folder.manifest))
+    if old.is_search_outdated and not (request.draws or actions.relink):
+        refuse_gutting(old, folder.manifest, old_row)
     folder = folder.telling(change_findings(old, carried, folder.manifest, old_row, request))
     return folder, dataset, {} if request.draws else count_changes(old, folder.manifest, old_row)
 
@@ -89,17 +97,3 @@ def _folder_before(run: Run, request: Request, dataset: Dataset, record: Record)
     return SplitFolder.read(
         run, request.snapshot, replace(request.old, root=record.root, images=record.images)
     ).with_edits()
-
-
-def _with_links(manifest: Manifest, old: Manifest, pictures: Pictures, relink: bool) -> Manifest:
-    """Keep the recorded `similar` links, and search for those of new and changed images."""
-    settings, table, similar = manifest.settings, manifest.table, manifest.links.similar
-    if settings.similar == "off":
-        return replace(manifest, links=replace(manifest.links, similar=SimilarLinks.none()))
-    is_new = unsearched(old, table)
-    if relink or old.settings.similar == "off":
-        # Links to an image that cannot be looked at cannot be judged again.
-        similar = similar.take(~(pictures.readable[similar.first] & pictures.readable[similar.second]))
-        is_new = np.ones_like(is_new)
-    similar = (similar + search_links(table, pictures, is_new)).renumbered(np.arange(len(table)))
-    return replace(manifest, links=replace(manifest.links, similar=without_distinct(similar, table, settings.distinct)))

@@ -66,3 +66,14 @@ BETWEEN = _between()
 """If `orient(a, i)` matches `orient(b, j)`, then `a` matches `orient(b, BETWEEN[i, j])`."""
 
 INVERSE = BETWEEN[:, 0]
+
+
+def _warp(orientation: int) -> NDArray[np.float32]:
+    mirror = np.eye(2, 3, dtype=np.float32) * [
+        [-1 if orientation & axis else 1] for axis in (MIRROR_COLUMNS, MIRROR_ROWS)
+    ]
+    return mirror[::-1] if orientation & TRANSPOSE else mirror
+
+
+WARPS = np.array([_warp(each) for each in range(ORIENTATIONS)], np.float32)
+"""From a point of the oriented picture to the picture as it is."""

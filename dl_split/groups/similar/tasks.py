@@ -1,15 +1,17 @@
-"""Threads for the search. NumPy releases the GIL, so they run side by side."""
+"""Cutting the search into tasks: for threads where NumPy works on large arrays, and for workers elsewhere."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
+from dl_split.core.columns import Ints
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+Spread = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
+"""Like `starmap`, in the workers."""
 MOST_THREADS = 8
 """Each thread holds a batch in memory, and they all share one GIL between NumPy calls."""
 
@@ -30,14 +32,18 @@ def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int)
             yield future.result()
 
 
-def keep_freed_memory() -> None:
-    """Stop glibc from handing every batch's arrays back to the system, only to fault them in again.
-
-    It keeps twice the largest block that has been freed. This one is never touched, so it costs nothing.
-    """
-    np.empty(30 * 2**20, np.uint8)
-
-
 def slices(count: int, size: int) -> list[slice]:
     """Cut `range(count)` into tasks. Their size never depends on `jobs`, so results can't either."""
     return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def bundles(parts: Iterable[Ints], size: int) -> Iterator[list[Ints]]:
+    """Small parts together, until they have `size` entries, so that each task is worth sending to a worker."""
+    bundle: list[Ints] = []
+    for part in parts:
+        bundle.append(part)
+        if sum(map(len, bundle)) >= size:
+            yield bundle
+            bundle = []
+    if bundle:
+        yield bundle

@@ -7,7 +7,7 @@ by the parity of the waves down and across, and every mirrored product is a sign
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.groups.similar.orientation import ORIENTATIONS, TRANSPOSE, orient_vectors
+from dl_split.groups.similar.frames.orientation import ORIENTATIONS, TRANSPOSE, orient_vectors
 from dl_split.scan.signature import FREQUENCIES
 
 _WAVES = np.arange(FREQUENCIES**2).reshape(FREQUENCIES, FREQUENCIES)

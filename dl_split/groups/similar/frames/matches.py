@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Ints
-from dl_split.groups.similar.vectors import LENGTH
+from dl_split.groups.similar.frames.vectors import LENGTH
 
 Matches = NDArray[np.int64]
 """Half a squared distance (16 bits), a row (32) and an orientation (3), packed so that a sort ranks them."""

@@ -1,0 +1,25 @@
+"""Pairs of images that may be worth comparing."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+CROWD = 8
+"""An image's candidate of this rank is taken for a mere look-alike. Those before it have to beat it."""
+
+CANDIDATE = np.dtype(
+    [
+        ("image", np.int32),
+        ("other", np.int32),
+        # The place among the image's candidates, from 0.
+        ("rank", np.int8),
+        # Roughly, from a point of the image to the other.
+        ("warp", np.float32, (2, 3)),
+        ("by_spots", np.bool_),
+        # Worth comparing even if the image's better candidates came to nothing.
+        ("is_promising", np.bool_),
+        # Far more alike than the crowd.
+        ("stands_out", np.bool_),
+        ("has_crowd", np.bool_),
+    ]
+)
+Candidates = NDArray[np.void]

@@ -1,0 +1,165 @@
+"""From matching spots to candidates. Each match implies a turn, a scale and a shift; those that agree are votes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dl_split.core.columns import Bools, Floats, Ints
+from dl_split.groups.similar.alignment import inverted, zoom_of
+from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates
+from dl_split.groups.similar.spots.index import is_mirrored, match_spots, unpack
+from dl_split.groups.similar.tasks import Spread
+from dl_split.scan.spots import LEVEL_STEP, Spots
+
+FEWEST_VOTES = 3
+MANY_VOTES = 10
+"""So many make an image's best candidate worth comparing, even if none of them is distinct."""
+LEAD = 2
+"""A candidate stands out with over this many times the distinct votes of the crowd."""
+LARGEST_ZOOM = 3
+_GUESSES = 4
+_MATCHES_AT_ONCE = 50_000
+
+TALLY = np.dtype(
+    [
+        ("first", np.int32),
+        ("second", np.int32),
+        ("votes", np.int32),
+        ("distinct", np.int32),
+        ("warp", np.float32, (2, 3)),
+    ]
+)
+Complex = NDArray[np.complex128]
+
+
+@dataclass(frozen=True, slots=True)
+class AllSpots:
+    """The spots of some images, one image after another."""
+
+    spots: Spots
+    image: NDArray[np.int32]
+    stretch: Floats
+    """For each image, the root of its aspect ratio."""
+
+
+def spot_candidates(known: AllSpots, is_searched: Bools, is_query: Bools, spread: Spread, jobs: int) -> Candidates:
+    spots, image = known.spots, known.image
+    if not is_searched.all():
+        spots, image = spots[is_searched[image]], image[is_searched[image]]
+    matches = match_spots(spots["look"], image, is_query[image], spread, jobs)
+
+    def tasks() -> Iterator[tuple[Any, ...]]:
+        # All matches of two images lie among those of the first one's spots.
+        starts = np.searchsorted(image, image[matches[::_MATCHES_AT_ONCE] >> 32]) << 32
+        for part in np.split(matches, np.unique(np.searchsorted(matches, starts))[1:]):
+            one, other, is_distinct = unpack(part)
+            ends = image[one], image[other]
+            yield spots[one], spots[other], *ends, known.stretch[ends[0]], known.stretch[ends[1]], is_distinct
+
+    return _ranked(np.concatenate([np.zeros(0, TALLY), *spread(_tallies, tasks() if len(matches) else ())]), is_query)
+
+
+def _tallies(
+    one: Spots,
+    other: Spots,
+    first: NDArray[np.int32],
+    second: NDArray[np.int32],
+    stretch: Floats,
+    other_stretch: Floats,
+    is_distinct: Bools,
+) -> NDArray[np.void]:
+    """For each pair of images, as they lie and mirrored, the votes that agree and the warp that they give."""
+    mirror = np.where(is_mirrored(one["look"], other["look"]), -1, 1)
+    keys = (first.astype(np.int64) << 31 | second) << 1 | (mirror < 0)
+    order = np.argsort(keys, kind="stable")
+    counts = np.unique(keys[order], return_counts=True)[1]
+    order, counts = order[np.repeat(counts >= FEWEST_VOTES, counts)], counts[counts >= FEWEST_VOTES]
+    one, other, mirror, stretch, other_stretch = (
+        column[order] for column in (one, other, mirror, stretch, other_stretch)
+    )
+    pair, starts = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
+
+    # Places are complex numbers in the images' true shapes, where a turn and a scale are one factor.
+    start = one["x"] * stretch + 1j * mirror * one["y"] / stretch
+    end = other["x"] * other_stretch + 1j * (other["y"] / other_stretch)
+    turn = (other["direction"] - mirror * one["direction"]) * (np.pi / 128)
+    factor = np.exp(np.log(LEVEL_STEP) * (other["level"].astype(np.int64) - one["level"]) + 1j * turn)
+    votes, agrees = np.zeros(len(counts)), np.zeros(len(pair), bool)
+    for guess in range(_GUESSES):
+        leader = (starts + guess * counts // _GUESSES)[pair]
+        way = (start - start[leader]) * (factor + factor[leader]) / 2
+        fits = (abs(factor / factor[leader] - 1) < 0.55) & (abs(end - end[leader] - way) < 0.05 + 0.3 * abs(way))
+        number = np.bincount(pair, fits, len(counts))
+        agrees, votes = np.where((number > votes)[pair], fits, agrees), np.maximum(number, votes)
+
+    is_kept = votes >= FEWEST_VOTES
+    at, agrees = starts[is_kept], agrees & is_kept[pair]
+    tallies, sums = np.zeros(len(at), TALLY), partial(_sums, np.cumsum(votes[is_kept]) - votes[is_kept])
+    if not len(at):
+        return tallies
+    tallies["first"], tallies["second"] = first[order[at]], second[order[at]]
+    tallies["votes"], tallies["distinct"] = votes[is_kept], sums(is_distinct[order[agrees]].astype(np.int64))
+    pair = (np.cumsum(is_kept) - 1)[pair[agrees]]
+    rigid = _common_factor(start[agrees], end[agrees], factor[agrees], pair, sums)
+    linear = np.array([[rigid.real, -rigid.imag], [rigid.imag, rigid.real]])
+    linear *= np.array([stretch[at], mirror[at] / stretch[at]]) * np.array(
+        [[1 / other_stretch[at]], [other_stretch[at]]]
+    )
+    tallies["warp"] = _affine(one[agrees], other[agrees], np.moveaxis(linear, -1, 0), pair, sums)
+    zoom = zoom_of(tallies["warp"])
+    return tallies[(zoom < LARGEST_ZOOM) & (zoom > 1 / LARGEST_ZOOM)]
+
+
+Sums = Callable[[NDArray[Any]], NDArray[Any]]
+
+
+def _sums(starts: Floats, values: NDArray[Any]) -> NDArray[Any]:
+    return np.add.reduceat(values, starts.astype(np.int64))
+
+
+def _common_factor(start: Complex, end: Complex, factor: Complex, pair: Ints, sums: Sums) -> Complex:
+    """The turn and scale that fit the places best. The spots' own factors decide where they lie close together."""
+    start, end = (places - (sums(places) / np.bincount(pair))[pair] for places in (start, end))
+    return np.asarray(sums(start.conj() * end + 0.005 * factor) / sums(abs(start) ** 2 + 0.005))
+
+
+def _affine(one: Spots, other: Spots, rigid: Floats, pair: Ints, sums: Sums) -> Floats:
+    """The warp that fits the places best, kept near the `rigid` one where they leave it open. Strays count less."""
+    start = np.stack([one["x"], one["y"], np.ones(len(one))], axis=1)
+    end = np.stack([other["x"], other["y"]], axis=1)
+    products, weight = start[:, :, None] * np.hstack([start, end])[:, None], np.ones((len(one), 1, 1))
+    prior = np.zeros((len(rigid), 3, 5))
+    prior[:, :2, :2], prior[:, :2, 3:] = np.eye(2), rigid.swapaxes(1, 2)
+    for _ in range(3):
+        normal = sums(weight * products) + 0.03 * prior
+        transposed = np.linalg.solve(normal[:, :, :3], normal[:, :, 3:])
+        weight = 1 / (
+            1 + np.square((start[:, None] @ transposed[pair] - end[:, None]) / 0.03).sum(axis=2, keepdims=True)
+        )
+    return np.asarray(transposed.swapaxes(1, 2))
+
+
+def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
+    """The best few candidates of each query."""
+    both = np.concatenate([tallies, tallies])
+    back = both[len(tallies) :]
+    back["first"], back["second"], back["warp"] = tallies["second"], tallies["first"], inverted(tallies["warp"])
+    both = both[np.lexsort((-both["votes"], -both["distinct"], both["first"]))]
+    rank = np.arange(len(both)) - np.searchsorted(both["first"], both["first"])
+    crowd = np.zeros(len(is_query), np.int32)
+    crowd[both["first"][rank == CROWD - 1]] = both["distinct"][rank == CROWD - 1]
+
+    is_kept = (rank < CROWD) & is_query[both["first"]]
+    both, candidates = both[is_kept], np.zeros(np.count_nonzero(is_kept), CANDIDATE)
+    candidates["image"], candidates["other"], candidates["warp"] = both["first"], both["second"], both["warp"]
+    candidates["rank"], candidates["by_spots"] = rank[is_kept], True
+    own_crowd, either_crowd = crowd[both["first"]], np.maximum(crowd[both["first"]], crowd[both["second"]])
+    candidates["stands_out"] = both["distinct"] >= np.maximum(LEAD * either_crowd + 1, FEWEST_VOTES)
+    is_ahead = both["distinct"] >= np.maximum(LEAD * own_crowd + 1, FEWEST_VOTES)
+    candidates["stands_out"] |= is_ahead & (candidates["rank"] == 0) & (both["distinct"] >= MANY_VOTES)
+    candidates["is_promising"] = is_ahead | ((candidates["rank"] == 0) & (both["votes"] >= MANY_VOTES))
+    return candidates

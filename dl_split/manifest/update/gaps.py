@@ -1,0 +1,71 @@
+"""Widening the gaps in cut chains until nothing links across them.
+
+The search records only enough links to hold a group together. Where a chain is cut, its two sides may still share
+much, so they are compared again: first frame by frame, and then as `check` would compare them in an export.
+"""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from dl_split.core.columns import Bools, Ints, any_in_group, rows_by_code
+from dl_split.core.splits import EXCLUDED, NOWHERE
+from dl_split.core.states import Placed
+from dl_split.core.table import is_in_split
+from dl_split.groups.search import Searcher
+from dl_split.manifest.lock import locked_split
+from dl_split.manifest.model import Manifest
+from dl_split.selection.cuts import Chain, reach
+
+
+def with_wide_gaps(manifest: Manifest, searcher: Searcher, is_changed: Bools, is_placed: Bools) -> Manifest:
+    """Look at the chains in which an image `is_changed`. One that `is_placed` from before is the last to be excluded."""
+    if not manifest.cut.any() or manifest.settings.similar == "off":
+        return manifest
+    whole = manifest.links.cutting(np.zeros_like(is_changed))
+    in_chain = any_in_group(manifest.cut, whole.group) & any_in_group(is_changed, whole.group)
+    is_fixed = any_in_group(locked_split(manifest.lock, manifest.table) != NOWHERE, whole.unit)
+
+    def cutting(state: Manifest, rows: Ints) -> Manifest:
+        cut = np.isin(whole.unit, whole.unit[rows]) & ~is_fixed
+        return state.placing(state.home, np.where(cut, Placed.CUT, state.placed))
+
+    members = np.flatnonzero(in_chain)
+    for positions in rows_by_code(whole.group[members]):
+        if chain := Chain.of(members[positions], whole.unit, whole.similar):
+            for stretches in pairwise(_stretches(chain.rows, manifest)):
+                manifest = cutting(manifest, _too_near(stretches, manifest, is_placed, searcher))
+
+    while True:
+        home, size = manifest.home, np.bincount(manifest.links.group)[manifest.links.group]
+        found = searcher.links(in_chain & ~manifest.cut, among=~manifest.cut & is_in_split(home))
+        found = found.take((home[found.first] != home[found.second]) & ~replace(whole, recorded=found).overruled)
+        # Of an image that is new and one that is not, the new one goes. Of two old ones, the later; else the larger side's.
+        rank = np.where(is_placed, home, len(home) + size) * 2 - is_fixed * 4 * len(home)
+        recorded = (manifest.links.recorded + found).renumbered(np.arange(len(home)))
+        linked = replace(manifest, links=replace(manifest.links, recorded=recorded))
+        manifest = cutting(linked, np.where(rank[found.first] > rank[found.second], found.first, found.second))
+        if np.array_equal(manifest.cut, linked.cut):
+            return manifest
+
+
+def _stretches(rows: Ints, manifest: Manifest) -> list[Ints]:
+    """The runs of a chain's rows that have one home."""
+    rows = rows[~manifest.cut[rows] & is_in_split(manifest.home[rows])]
+    return np.split(rows, np.flatnonzero(np.diff(manifest.home[rows])) + 1)
+
+
+def _too_near(stretches: tuple[Ints, Ints], manifest: Manifest, is_placed: Bools, searcher: Searcher) -> Ints:
+    """The rows to exclude on either side of one gap."""
+    sides = [rows[~manifest.cut[rows]] for rows in (stretches[0][::-1], stretches[1])]  # Both lead away from the gap.
+    if not all(map(len, sides)):
+        return np.zeros(0, np.int64)
+    keeps, gives = sorted(
+        sides, key=lambda rows: manifest.home[rows[0]] if is_placed[rows].any() else EXCLUDED + len(rows)
+    )
+    # New images on the side that keeps its own must not cost the other side its old ones.
+    near = keeps[: reach(gives[is_placed[gives]], keeps, searcher.are_linked)]
+    spared = near[~is_placed[near]]
+    keeps = keeps[~np.isin(keeps, spared)]
+    return np.concatenate([spared, gives[: reach(keeps, gives, searcher.are_linked)]])

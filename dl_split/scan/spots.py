@@ -1,0 +1,194 @@
+"""The spots of a picture: small places that can be recognised after any turn, mirror, crop or change of tone.
+
+A spot is a blob or a saddle in the thumbnail's detail, at one of a few scales. It is described by circular waves
+around it, which a turn only shifts in phase. Turned to the spot's own direction, the cosines are *even* and the
+sines *odd*: a mirror keeps the first and negates the second.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from math import log, sqrt
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from dl_split.core.columns import Ints
+from dl_split.scan.blur import Stack, blur, evened
+
+WAVES = ((0, 4), (1, 4), (2, 3), (3, 3), (4, 2), (5, 2))
+"""How often a wave goes round the spot, and how many radial profiles it has."""
+EVEN = sum(profiles for _, profiles in WAVES)
+LENGTH = 2 * EVEN - WAVES[0][1]
+SPOT = np.dtype([("x", "<f2"), ("y", "<f2"), ("level", "u1"), ("direction", "u1"), ("look", "i1", LENGTH)])
+"""`x` and `y` run from -1 to 1 across the frame, `direction` is in 256ths of a turn, and `look` has length 127."""
+Spots = NDArray[np.void]
+
+LEVEL_STEP = 2 ** (1 / 3)
+SPOTS_BY_LEVEL = (48, 32, 22, 15, 11)
+FULL_SIDE = 128
+"""The thumbnail that gets that many. A smaller one gets fewer, in proportion to its area."""
+SMALLEST_SIDE = 44
+WIDEST = 6
+RADIUS = 7
+MARGIN = 4
+FAINTEST = 0.05
+BATCH = 8
+FLOOR = 0.15
+
+
+def find_spots(greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float]) -> list[Spots]:
+    """The spots of square thumbnails, whose images are `aspects` times as wide as high."""
+    found = [np.zeros(0, SPOT)] * len(greys)
+    alike = defaultdict(list)
+    for row, (grey, aspect) in enumerate(zip(greys, aspects, strict=True)):
+        if len(grey) >= SMALLEST_SIDE:
+            # Rounding the shape, by too little to matter, lets pictures share a batch.
+            alike[len(grey), round(12 * log(min(max(aspect, 1 / WIDEST), WIDEST)))].append(row)
+    for (_, shape), rows in alike.items():
+        for start in range(0, len(rows), BATCH):
+            batch = rows[start : start + BATCH]
+            spots = _spots_of(np.array([greys[row] for row in batch], np.float32), np.exp(shape / 12))
+            for row, own in zip(batch, spots, strict=True):
+                found[row] = own
+    return found
+
+
+def _spots_of(pictures: Stack, aspect: float) -> list[Spots]:
+    side = pictures.shape[1]
+    # A small image's thumbnail has its longer side, and has stretched the other.
+    length = side if side >= FULL_SIDE else side / sqrt(max(aspect, 1 / aspect))
+    owners, levels = [], []
+    for level, most in enumerate(SPOTS_BY_LEVEL):
+        height, width = (round(length / LEVEL_STEP**level * aspect**power) for power in (-0.5, 0.5))
+        if min(height, width) > 2 * MARGIN + 4:
+            owner, spots = _at_one_scale(
+                blur(pictures, 1.0, (height, width)), max(4, round(most * (length / FULL_SIDE) ** 1.5))
+            )
+            spots["level"] = level
+            owners.append(owner)
+            levels.append(spots)
+    owner, spots = np.concatenate([np.zeros(0, np.int64), *owners]), np.concatenate([np.zeros(0, SPOT), *levels])
+    return [spots[owner == picture] for picture in range(len(pictures))]
+
+
+def _at_one_scale(sharp: Stack, most: int) -> tuple[Ints, Spots]:
+    """The strongest spots of each picture, and which picture each is in."""
+    count, height, width = sharp.shape
+    smooth = blur(sharp, 2.1)
+    band = evened(sharp - smooth, FLOOR)
+    strength = _blobness(band)
+    at = _strongest_peaks(strength, most)
+    owner, y, x = np.unravel_index(at, band.shape)
+    shift_x, shift_y = (_peak_offset(strength.ravel(), at, step) for step in (1, width))
+
+    padded = np.zeros((count, height + 2 * RADIUS, width + 2 * RADIUS), np.float32)
+    padded[:, RADIUS:-RADIUS, RADIUS:-RADIUS] = band
+    patches = sliding_window_view(padded, (2 * RADIUS + 1,) * 2, (1, 2))[owner, y, x].reshape(
+        len(at), 1, (2 * RADIUS + 1) ** 2
+    )
+    waves, along_x, along_y = np.moveaxis(
+        (patches @ _wave_filters()).view(np.complex64).reshape(len(at), 3, EVEN), 1, 0
+    )
+    waves = waves + shift_x[:, None] * along_x + shift_y[:, None] * along_y
+
+    around = sliding_window_view(smooth, (2 * MARGIN + 1,) * 2, (1, 2))[owner, y - MARGIN, x - MARGIN]
+    direction = np.angle(
+        (around.reshape(len(at), 1, (2 * MARGIN + 1) ** 2) @ _slope_filter()).view(np.complex64).ravel()
+    )
+    waves *= np.exp(-1j * direction[:, None] * np.arange(len(WAVES), dtype=np.float32))[:, _ORDERS]
+    look = np.concatenate([waves.real, waves.imag[:, WAVES[0][1] :]], axis=1)
+
+    spots = np.zeros(len(at), SPOT)
+    spots["x"], spots["y"] = (x + shift_x + 0.5) * 2 / width - 1, (y + shift_y + 0.5) * 2 / height - 1
+    spots["direction"] = np.rint(direction * (128 / np.pi)).astype(np.int64) % 256
+    spots["look"] = np.rint(look * (127 / (np.linalg.norm(look, axis=1, keepdims=True) + 1e-9)))
+    return owner, spots
+
+
+def _blobness(band: Stack) -> Stack:
+    """The size of the Hessian's determinant, which is small along a straight edge. It is 0 near the border."""
+    width, pixels = band.shape[2], band.ravel()
+    reach = width + 1
+
+    def shifted(offset: int) -> NDArray[np.float32]:
+        return pixels[reach + offset : len(pixels) - reach + offset]
+
+    twice = 2 * shifted(0)
+    across, down, twist = shifted(1) + shifted(-1), shifted(width) + shifted(-width), shifted(reach) + shifted(-reach)
+    across -= twice
+    down -= twice
+    twist -= shifted(width - 1)
+    twist -= shifted(1 - width)
+    twist *= 0.25
+    twist *= twist
+    across *= down
+    strength = np.zeros_like(band)
+    np.subtract(across, twist, out=strength.ravel()[reach:-reach])
+    return strength
+
+
+def _strongest_peaks(strength: Stack, most: int) -> Ints:
+    """Positions in the flattened stack."""
+    _, height, width = strength.shape
+    values = strength.ravel()
+    middle = values[width:-width]
+    is_peak = (
+        (middle > FAINTEST) & (middle > values[width - 1 : -width - 1]) & (middle >= values[width + 1 : 1 - width])
+    )
+    is_peak &= (middle > values[: -2 * width]) & (middle >= values[2 * width :])
+    at = np.flatnonzero(is_peak) + width
+    owner, y, x = np.unravel_index(at, strength.shape)
+    kept = (np.minimum(x, y) >= MARGIN) & (x < width - MARGIN) & (y < height - MARGIN)
+    at, owner = at[kept], owner[kept]
+    corners = values[at[:, None] + np.array([-width - 1, 1 - width, width - 1, width + 1])]
+    kept = values[at] >= corners.max(axis=1, initial=0)
+    at, owner = at[kept], owner[kept]
+    order = np.argsort(owner << 32 | ~values[at].view(np.uint32), kind="stable")
+    return np.asarray(at[order[np.arange(len(at)) - np.searchsorted(owner, owner) < most]])
+
+
+def _peak_offset(values: NDArray[np.float32], at: Ints, step: int) -> NDArray[np.float32]:
+    """Where a parabola through a peak and its two neighbours has its top."""
+    before, after = values[at - step], values[at + step]
+    return np.asarray((after - before) / (2 * (2 * values[at] - before - after) + 1e-9))
+
+
+_ORDERS = np.repeat(*zip(*WAVES, strict=True))
+
+
+@cache
+def _wave_filters() -> NDArray[np.float32]:
+    """A column for the real and the imaginary part of each wave; then of its change per pixel in x, and in y."""
+
+    def waves(shift_x: float, shift_y: float) -> NDArray[np.complex128]:
+        y, x = np.mgrid[-RADIUS : RADIUS + 1, -RADIUS : RADIUS + 1].reshape(2, -1, 1)
+        place = (x - shift_x + 1j * (y - shift_y)) / (RADIUS + 0.5)
+        radius, nodes = np.minimum(abs(place), 1), np.concatenate([np.arange(profiles) for _, profiles in WAVES])
+        # Zernike-like profiles: smooth at the centre, with ever more rings, and fading towards the rim.
+        rise = np.tanh(radius * 7 / (_ORDERS + 0.5)) ** _ORDERS
+        profile = (
+            rise
+            * np.cos(np.pi * nodes * np.maximum(radius - _ORDERS / 16, 0) / (1 - _ORDERS / 16))
+            * np.cos(radius * np.pi / 2) ** 0.7
+        )
+        return np.asarray(np.where(radius < 1, profile, 0) * np.exp(1j * _ORDERS * np.angle(place)))
+
+    centred = waves(0, 0)
+    mixing = np.zeros((EVEN, EVEN))
+    for order, _ in WAVES:
+        own = np.flatnonzero(order == _ORDERS)
+        mixing[np.ix_(own, own)] = np.linalg.inv(
+            np.linalg.cholesky((centred[:, own].conj().T @ centred[:, own]).real)
+        ).T
+    filters = np.hstack(
+        [one @ mixing for one in (centred, waves(0.5, 0) - waves(-0.5, 0), waves(0, 0.5) - waves(0, -0.5))]
+    )
+    return filters.astype(np.complex64).view(np.float32)
+
+
+@cache
+def _slope_filter() -> NDArray[np.float32]:
+    y, x = np.mgrid[-MARGIN : MARGIN + 1, -MARGIN : MARGIN + 1].reshape(2, -1, 1)
+    return np.asarray(((x + 1j * y) * (np.hypot(x, y) <= MARGIN + 0.5)).astype(np.complex64).view(np.float32))
