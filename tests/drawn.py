@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from edits import noisy
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import PngInfo
 from support import read_csv
 
 import dl_split
@@ -76,7 +77,9 @@ def search(images, **options):
     folder = Path(tempfile.mkdtemp(dir="."))
     (folder / "images").mkdir()
     for number, image in enumerate(images):
-        image.save(folder / "images" / f"{number:05}.png", compress_level=1)
+        # The note keeps equal pixels from being equal bytes, which would need no search.
+        (note := PngInfo()).add_text("number", str(number))
+        image.save(folder / "images" / f"{number:05}.png", compress_level=1, pnginfo=note)
     dl_split.split(folder / "images", folder / "splits", object="none", ratio="100/0/0", **options)
     names, first = [row["group"] for row in read_csv(folder / "splits" / "manifest.csv")], {}
     links = read_csv(folder / "splits" / "links.csv")

@@ -42,7 +42,7 @@ def test_the_split_folder_holds_the_manifest_and_what_follows_from_it(work):
         listed = {row["path"]: row["label"] for row in read_csv(f"splits/{split}.csv")}
         assert listed == manifest.where(split=split).column("label")
     record = yaml.safe_load(Path("splits/split.yaml").read_text())
-    assert (record["format"], record["root"], record["settings"]["labels"]) == (1, "../images", "folders")
+    assert (record["format"], record["root"], record["settings"]["labels"]) == (2, "../images", "folders")
     assert json.loads(Path("splits/coverage.json").read_text())
 
 
@@ -170,5 +170,5 @@ def test_links_that_leave_too_few_groups_stop_the_draw_and_are_named(work):
 def test_a_newer_format_is_refused(work):
     work.classes(a=5, b=5)
     work.split()
-    work.write("splits/split.yaml", Path("splits/split.yaml").read_text().replace("format: 1", "format: 2"))
+    work.write("splits/split.yaml", Path("splits/split.yaml").read_text().replace("format: 2", "format: 3"))
     assert "Upgrade dl-split" in work.refused("update", "splits")

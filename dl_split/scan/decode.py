@@ -190,14 +190,11 @@ def _to_eight_bits(image: Image.Image, data: bytes, shrink: bool) -> tuple[Image
 
 def _flattened(image: Image.Image) -> Image.Image:
     """What lies under transparent pixels is not the picture. The ground is black, unless the picture is dark."""
-    if image.getextrema()[3] in ((0, 0), (255, 255)):
+    shown = image.getchannel("A").point([0] + [255] * 255)
+    if shown.getextrema() != (0, 255):
         return image.convert("RGB")
-    alpha = image.getchannel("A")
-    ground = Image.new(
-        "RGB", image.size, "black" if ImageStat.Stat(image.convert("L"), alpha).mean[0] > 64 else "white"
-    )
-    ground.paste(image, mask=alpha)
-    return ground
+    is_dark = ImageStat.Stat(image.convert("L"), shown).mean[0] < 64
+    return Image.composite(image.convert("RGB"), Image.new("RGB", image.size, "white" if is_dark else "black"), shown)
 
 
 def _deep_colour(image: Image.Image, data: bytes) -> NDArray[np.uint16] | None:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from dl_split.core.columns import Ints
 from dl_split.scan.blur import Stack, blur, evened
+from dl_split.scan.signature import FAINT
 
 WAVES = ((0, 4), (1, 4), (2, 3), (3, 3), (4, 2), (5, 2))
 """How often a wave goes round the spot, and how many radial profiles it has."""
@@ -43,7 +44,7 @@ def find_spots(greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float]) -> 
     found = [np.zeros(0, SPOT)] * len(greys)
     alike = defaultdict(list)
     for row, (grey, aspect) in enumerate(zip(greys, aspects, strict=True)):
-        if len(grey) >= SMALLEST_SIDE:
+        if len(grey) >= SMALLEST_SIDE and np.ptp(grey) > FAINT:
             # Rounding the shape, by too little to matter, lets pictures share a batch.
             alike[len(grey), round(12 * log(min(max(aspect, 1 / WIDEST), WIDEST)))].append(row)
     for (_, shape), rows in alike.items():

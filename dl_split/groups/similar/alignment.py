@@ -58,6 +58,14 @@ def zoom_of(warps: Warps) -> NDArray[np.float32]:
     return np.asarray(np.sqrt(abs(warps[:, 0, 0] * warps[:, 1, 1] - warps[:, 0, 1] * warps[:, 1, 0])))
 
 
+def overlap_of(warps: Warps) -> NDArray[np.float32]:
+    """The share of the first picture that the second covers."""
+    side = 24
+    # Each of a few points counts by how much of its square is inside.
+    inside = np.clip((1 - abs(warps @ _grid(side))) / (zoom_of(warps)[:, None, None] * 2 / side + 1e-9) + 0.5, 0, 1)
+    return np.asarray((inside[:, 0] * inside[:, 1]).mean(axis=1))
+
+
 def warp(pictures: Stack, warps: Warps, side: int, chosen: NDArray[np.intp] | None = None) -> tuple[Stack, Stack]:
     """Sample each picture, or the `chosen` ones, at the warped centres of a square's pixels, bilinearly.
 

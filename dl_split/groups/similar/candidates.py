@@ -15,11 +15,14 @@ CANDIDATE = np.dtype(
         # Roughly, from a point of the image to the other.
         ("warp", np.float32, (2, 3)),
         ("by_spots", np.bool_),
+        # So many spots agree that the pair is measured however badly it aligns, as it does on another ground.
+        ("has_many_votes", np.bool_),
         # Worth comparing even if the image's better candidates came to nothing.
         ("is_promising", np.bool_),
         # Far more alike than the crowd.
         ("stands_out", np.bool_),
-        ("has_crowd", np.bool_),
+        # The image's best, and far ahead of its crowd, though perhaps not of the other's.
+        ("leads", np.bool_),
     ]
 )
 Candidates = NDArray[np.void]

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Ints, Texts, rows_by_code
 from dl_split.core.paths import on_disk
 from dl_split.groups.similar import rules
-from dl_split.groups.similar.alignment import Warps, inverted, zoom_of
+from dl_split.groups.similar.alignment import Warps, inverted, overlap_of, zoom_of
 from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.grain import shared_grain
-from dl_split.groups.similar.measures import LEAST_LIKENESS, Measures, measure, unrelated
+from dl_split.groups.similar.measures import Measures, measure, unrelated
 from dl_split.groups.similar.tasks import Spread, bundles
 from dl_split.groups.similar.transform import could_be_reshot
 from dl_split.scan.cache import stored_thumbnails
@@ -23,6 +23,8 @@ from dl_split.scan.thumbnail import Thumbnail, thumbnail_side
 
 LARGEST_SIDE = 96
 SMALLEST_SIDE = 16
+SMALL_SIDE = 40
+"""Up to this side, there is too little surface for much evidence."""
 BATCH_PIXELS = 2**17
 """Few enough to stay in the processor's cache."""
 TASK_PIXELS = 2**19
@@ -74,7 +76,6 @@ def compare(images: Images, candidates: Candidates, spread: Spread) -> Measures:
         tasks, spread(_compare_batches, ((list(map(arguments, task)),) for task in tasks)), strict=True
     ):
         measures[np.concatenate(task)] = measured
-    is_swapped &= measures["likeness"] > LEAST_LIKENESS
     measures["warp"][is_swapped] = inverted(measures["warp"][is_swapped])
     return measures
 
@@ -82,9 +83,10 @@ def compare(images: Images, candidates: Candidates, spread: Spread) -> Measures:
 def _compare_batches(batches: list[tuple[Images, Images, Warps, tuple[int, int], Candidates]]) -> Measures:
     results = []
     for first, second, warps, sides, candidates in batches:
-        measures = measure(first.thumbnails(), second.thumbnails(), warps, sides, rough=not candidates["by_spots"][0])
+        measures = measure(first.thumbnails(), second.thumbnails(), warps, sides, candidates)
         measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes)
-        for at in np.flatnonzero(rules.needs_a_second_look(measures, candidates)).tolist():
+        measures["overlap"], measures["is_small"] = overlap_of(measures["warp"]), sides[0] <= SMALL_SIDE
+        for at in np.flatnonzero(rules.needs_a_second_look(measures)).tolist():
             with suppress(OSError, UnreadableError):  # It was read a moment ago, or is gone: then there is no proof.
                 pair = (full_grey(Path(on_disk(one.root, one.paths[at])).read_bytes()) for one in (first, second))
                 measures["grain"][at] = shared_grain(*pair, measures["warp"][at : at + 1])

@@ -1,6 +1,6 @@
 """What is measured on two thumbnails, once one is laid over the other.
 
-Parts of one kind share their edges, but not the surface between. So most measures mute the edges, and they are taken
+Parts of one kind share their edges, but not the surface between. So most measures mute the edges. They are taken
 cell by cell, so that neither a change of tone nor a local difference spoils the whole.
 """
 
@@ -12,27 +12,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.groups.similar.alignment import Warps, align, correlation, slopes, warp
+from dl_split.groups.similar.candidates import Candidates
 from dl_split.scan.blur import Stack, blur, detail, stack
 from dl_split.scan.thumbnail import Thumbnail
 
 MEASURES = np.dtype(
     [
         ("warp", np.float32, (2, 3)),
+        # The correlation of all detail at even contrast, which is a link's strength.
         ("likeness", np.float32),
+        # One minus the correlation with nothing muted: of fine and middle detail, and of coarse detail.
         ("distance", np.float32),
-        ("overlap", np.float32),
-        ("cells", np.float32),
-        ("mismatch", np.float32),
         ("outline", np.float32),
-        ("grain", np.float32),
-        ("could_be_reshot", np.bool_),
-        ("foreign", np.float32),
-        ("conflict", np.float32),
-        ("residue", np.float32),
-        ("uneven", np.float32),
+        # The correlation of the finest surface, and by how many standard deviations it is beyond chance.
         ("texture", np.float32),
         ("evidence", np.float32),
+        # One minus the correlation of the surface, in the median cell.
+        ("mismatch", np.float32),
+        # How much the surface differs, as a multiple of what noise explains: in the median cell, and in the worst few.
+        ("residue", np.float32),
+        ("conflict", np.float32),
+        # The share of the cells in which each has a surface, but not the same one.
+        ("foreign", np.float32),
         ("recoloured", np.bool_),
+        # The comparer fills in the rest. `grain` is 0 unless there was a second look.
+        ("overlap", np.float32),
+        ("is_small", np.bool_),
+        ("could_be_reshot", np.bool_),
+        ("grain", np.float32),
     ]
 )
 Measures = NDArray[np.void]
@@ -40,114 +47,136 @@ Measures = NDArray[np.void]
 PRE_BLUR = 0.55
 """Removes what is too fine to survive resampling."""
 CELL = 8
-LEAST_LIKENESS = 0.45
+_PIXELS_OF_ENERGY = 30
+"""A pixel of even texture adds about a thirtieth to a surface's energy; one on an edge or a flat adds nothing."""
+LEAST_LIKENESS = 0.3
+"""Below this a pair is given up."""
 
 
 def unrelated(count: int) -> Measures:
     """The measures of pairs that have nothing in common."""
     measures = np.zeros(count, MEASURES)
-    measures["distance"] = measures["mismatch"] = measures["foreign"] = 1
-    measures["conflict"] = measures["residue"] = measures["uneven"] = 100
+    measures["distance"] = measures["outline"] = measures["mismatch"] = measures["foreign"] = 1
+    measures["residue"] = measures["conflict"] = np.inf
     return measures
 
 
 def measure(
-    first: Sequence[Thumbnail], second: Sequence[Thumbnail], warps: Warps, sides: tuple[int, int], rough: bool
+    first: Sequence[Thumbnail],
+    second: Sequence[Thumbnail],
+    warps: Warps,
+    sides: tuple[int, int],
+    candidates: Candidates,
 ) -> Measures:
-    fixed, moving = (
-        stack([one.grey for one in half], PRE_BLUR, side) for half, side in zip((first, second), sides, strict=True)
-    )
-    if rough and sides[0] > 24:
+    """Compare pairs at the first of `sides`. A warp that comes from the whole frames may be off by several pixels."""
+    fixed = stack([one.grey for one in first], PRE_BLUR, sides[0])
+    moving = stack([one.grey for one in second], PRE_BLUR, sides[1])
+    if not candidates["by_spots"][0] and sides[0] > 24:
         warps, _ = align(fixed, moving, warps, 24, 6)
     measures = unrelated(len(first))
-    measures["warp"], measures["likeness"] = warps, likeness = align(fixed, moving, warps, min(48, sides[0]), 4)
-    if len(kept := np.flatnonzero(likeness >= LEAST_LIKENESS)):
-        for name, values in _compared(fixed[kept], *warp(moving, warps[kept], sides[0], kept)).items():
+    better, likeness = align(fixed, moving, warps, min(48, sides[0]), 4)
+    # An outline that is dark in one and light in the other misleads the fit, but not the many spots inside it.
+    is_aligned = likeness >= LEAST_LIKENESS
+    measures["warp"], measures["likeness"] = np.where(is_aligned[:, None, None], better, warps), likeness
+    if len(kept := np.flatnonzero(is_aligned | candidates["has_many_votes"])):
+        for name, values in _compared(fixed[kept], *warp(moving, measures["warp"][kept], sides[0], kept)).items():
             measures[name][kept] = values
     measures["recoloured"] = _recoloured(first, second)
     return measures
 
 
 @dataclass(frozen=True, slots=True)
-class Band:
-    """The detail of aligned pairs at one scale. Each array has a value for each cell."""
+class Surface:
+    """The detail of aligned pairs at one scale, with its edges muted. The first four have a value for each cell."""
 
-    likeness: Stack
-    difference: Stack
+    both: Stack
     energy: Stack
+    """The sum of the two pictures' products, and what it would be if they were the same."""
+    weights: Stack
     is_even: NDArray[np.bool_]
+    """Whether the two have about as much detail."""
     weight: Stack
-    texture: NDArray[np.float32]
+    """For each pixel."""
 
     @classmethod
-    def of(cls, one: Stack, other: Stack, shared: Stack, cells: int, half: int, floor: float) -> Self:
-        across, down = slopes(one + other)
-        sigma = 1.0 if half < one.shape[1] else 1.3
+    def of(cls, one: Stack, other: Stack, clear: Stack, floor: float, cells: int) -> Self:
+        """`clear` is at half the first scale. Contrast below `floor` is rounding, and is not magnified."""
+        (across, down), side, half = slopes(one + other), one.shape[1], clear.shape[1]
+        sigma = 1.0 if half < side else 1.3
         xx, yy, xy = (blur(product, sigma, half) for product in (across * across, down * down, across * down))
         xx += floor
         yy += floor
         # 1 where the detail runs in all directions, 0 on an edge.
-        isotropy = 4 * (xx * yy - xy * xy) / (xx + yy) ** 2
-        weight = isotropy**4 / (xx + yy)
-        weight = (weight if half == one.shape[1] else blur(weight, 0.5, one.shape[1])) * shared
+        isotropy = np.square(4 * (xx * yy - xy * xy) / np.square(xx + yy))
+        weight = np.square(isotropy) * clear / (xx + yy)
+        weights = blur(weight, 0.6, cells) + 1e-9
+        weight = weight if half == side else blur(weight, 0.5, side)
         weighted = one * weight
-        first, second, both, weights = (
-            blur(each, 0.6, cells) for each in (weighted * one, other * other * weight, weighted * other, weight)
+        first, second, both = (
+            blur(each, 0.6, cells) for each in (weighted * one, other * other * weight, weighted * other)
         )
         energy = np.sqrt(first * second) + 1e-9
-        texture = both.sum(axis=(1, 2)) / energy.sum(axis=(1, 2))
-        weights += 1e-9
-        return cls(
-            both / energy, (energy - both) / weights, energy / weights, first + second < 2.5 * energy, weight, texture
-        )
+        return cls(both, energy, weights, first + second < 2.5 * energy, weight)
+
+    def excess(self, share: float, noise: Stack) -> Stack:
+        """Each cell's difference, as a multiple of the `noise` and of a `share` of its own contrast."""
+        return np.asarray((self.energy - self.both) / (share * self.energy + noise * self.weights))
 
 
 def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np.float32]]:
     side = fixed.shape[1]
     half, cells = side // 2, max(side // CELL, 4)
+    kept = shared * _paint_out(fixed, moved, shared)
+    clear = (blur(kept, 0.7, half) > 0.9).astype(np.float32)
     fine = detail(fixed, 1.3), detail(moved, 1.3)
-    halves = [blur(each, 0.7, half) for each in (fixed, moved)]
-    middle = [detail(each, 1.5) for each in halves]
-    is_painted = ((np.minimum(fixed, moved) < 2.5) | (np.maximum(fixed, moved) > 252.5)) & (abs(fixed - moved) > 24)
-    lost = blur(np.maximum(1 - shared, is_painted), 1.0, half)
-    clear_half = (lost < 0.04).astype(np.float32)
-    clear = blur(clear_half, 0.5, side) * shared
-    inside = (blur(shared, 0.7, half) > 0.9).astype(np.float32)
-    distance = np.sqrt(
-        (1.0001 - correlation(fine[0] * shared, fine[1] * shared))
-        * (1.0001 - correlation(middle[0] * inside, middle[1] * inside))
-    )
+    halves = blur(fixed, 0.7, half), blur(moved, 0.7, half)
+    middle = detail(halves[0], 1.5), detail(halves[1], 1.5)
+    coarse = [detail(blur(each, 0.7, half // 2), 2) * blur(clear, 0.5, half // 2) for each in halves]
+    distances = [
+        1.0001 - correlation(one * mask, other * mask) for (one, other), mask in ((fine, shared), (middle, clear))
+    ]
 
-    grain = Band.of(*fine, clear, cells, half, 0.08)
-    surface = Band.of(*middle, clear_half, cells, half, 0.03)
-    cover = blur(clear_half, 0.6, cells)
-    counts = cover > 0.3
-    number = counts.sum(axis=(1, 2))
-    noise = _quantile(grain.difference, counts, 0.25)[:, None, None]
-    excess = surface.difference / (0.15 * surface.energy + 0.6 * noise + 0.01)
-    uneven = grain.difference / (0.15 * grain.energy + noise + 0.01)
-    area = clear.sum(axis=(1, 2))
+    grain, surface = Surface.of(*fine, clear, 0.08, cells), Surface.of(*middle, clear, 0.03, cells)
+    counts, mismatch = blur(clear, 0.6, cells) > 0.3, 1 - surface.both / surface.energy
+    # Where the finest detail differs least, all that differs is noise. Little of it survives at the next scale.
+    noise = _quantile((grain.energy - grain.both) / grain.weights, counts, 0.25)[:, None, None]
+    excess = surface.excess(0.15, 0.6 * noise + 0.01)
+    is_foreign = counts & (excess > 1.3) & (mismatch > 0.6) & surface.is_even
+
+    amount = grain.energy.sum(axis=(1, 2))
+    texture, root = grain.both.sum(axis=(1, 2)) / amount, np.sqrt(grain.weight)
+    # Blurring after the edges are muted averages out noise, without smearing them over the surface.
+    smooth = correlation(blur(fine[0] * root, 0.8, half), blur(fine[1] * root, 0.8, half))
+    pixels = np.minimum(_PIXELS_OF_ENERGY * amount * (side / cells) ** 2, kept.sum(axis=(1, 2)))
     return {
-        "distance": distance,
-        "overlap": np.minimum(shared.sum(axis=(1, 2)) / (side - 4) ** 2, 1),
-        "cells": number,
-        "mismatch": _quantile(1 - surface.likeness, counts, 0.5),
-        "outline": 1
-        - correlation(*(detail(blur(each, 0.7, half // 2), 2) * blur(inside, 0.5, half // 2) for each in halves)),
-        "foreign": (counts & (excess > 2) & (surface.likeness < 0.35) & surface.is_even).sum(axis=(1, 2))
-        / np.maximum(number, 1),
+        "distance": np.sqrt(distances[0] * distances[1]),
+        "outline": 1 - correlation(coarse[0], coarse[1]),
+        "texture": texture,
+        "evidence": np.maximum(texture / 2, smooth / 3.5) * np.sqrt(pixels),
+        "mismatch": _quantile(mismatch, counts, 0.5),
+        "residue": _quantile(surface.excess(0.01, 0.3 * noise + 0.003), counts, 0.5),
         "conflict": _quantile(excess, counts, 0.95),
-        "residue": _quantile(surface.difference / (0.01 * surface.energy + 0.3 * noise + 0.003), counts, 0.5),
-        "uneven": _quantile(uneven, counts, 0.9),
-        "texture": grain.texture,
-        "evidence": np.maximum(
-            grain.texture / 2, correlation(*(blur(each * np.sqrt(grain.weight), 0.8, half) for each in fine)) / 3.5
-        )
-        * np.sqrt(area),
+        "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
     }
 
 
-def _quantile(values: Stack, counts: NDArray[np.bool_], share: float) -> NDArray[np.float32]:
+def _paint_out(fixed: Stack, moved: Stack, shared: Stack) -> Stack:
+    """Smooth over, in place, what is pure black or white in just one picture: a cut-out, a bar or a border.
+
+    Returns 0 for those pixels, and 1 elsewhere.
+    """
+    low, high = np.minimum(fixed, moved), np.maximum(fixed, moved)
+    is_painted = ((low < 2.5) | (high > 252.5)) & (high - low > 24) & (shared > 0)
+    kept = np.ones_like(fixed)
+    if len(some := np.flatnonzero(is_painted.sum(axis=(1, 2)) > 8)):
+        kept[some] = rest = (blur(is_painted[some].astype(np.float32), 1.2) < 0.03).astype(np.float32)
+        near = blur(rest, 3) + 1e-4
+        for pictures in (fixed, moved):
+            pictures[some] = np.where(rest, pictures[some], blur(pictures[some] * rest, 3) / near)
+    return kept
+
+
+def _quantile(values: NDArray[np.floating], counts: NDArray[np.bool_], share: float) -> NDArray[np.float32]:
     """Over the cells that count, or 1 where none does."""
     ranked = np.sort(np.where(counts, values, np.inf).reshape(len(values), -1), axis=1)
     number = counts.sum(axis=(1, 2))

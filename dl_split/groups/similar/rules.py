@@ -1,52 +1,90 @@
-"""When two images are linked, and on which basis. Each rule has a test in `test_similar.py` that only it passes."""
+"""When two images are linked, and on which basis.
+
+The first two rules look at the pair alone, so they hold in a folder of two and among thousands of copies. The
+others accept less, but only from a pair that stands out from the crowd of its look-alikes. Each rule has a test in
+`test_similar.py` that no other passes.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from dl_split.core.columns import Bools
+from dl_split.core.columns import Bools, Floats
 from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.measures import Measures
 
+SOME_EVIDENCE, GOOD_EVIDENCE = 6, 8
+IDENTICAL = 0.001
+"""A distance that needs no other evidence."""
+
+
+class Background(NamedTuple):
+    """What pairs taken at random have in common in this data set, as parts on one conveyor belt do."""
+
+    texture: float = 0
+    evidence: float = 0
+
 
 def one_exposure(pairs: Measures) -> Bools:
-    return np.asarray(_is_copy_like(pairs) & (pairs["grain"] >= _grain_needed(pairs)))
+    """Most of what they share is the same to within resampling, whatever was painted on the rest."""
+    return _is_copy_like(pairs) & (pairs["grain"] >= _grain_needed(pairs))
 
 
-def same_surface(pairs: Measures, common: float) -> Bools:
-    is_clear = (pairs["texture"] >= 0.6) & (pairs["distance"] <= 0.1) & (pairs["evidence"] >= 6)
-    is_faint = (
-        (pairs["outline"] <= 0.005)
-        & (pairs["uneven"] <= 2)
-        & (pairs["evidence"] >= 6 + np.where(pairs["texture"] >= 0.3, 0, common))
+def same_surface(pairs: Measures, background: Background) -> Bools:
+    """Nothing but noise and light differs anywhere, and the surfaces agree beyond chance, however faint they are."""
+    is_clear = (pairs["texture"] >= 0.6) & (pairs["distance"] <= 0.1)
+    is_faint = (pairs["outline"] <= 0.005) & (
+        pairs["evidence"] >= SOME_EVIDENCE + background.evidence * (pairs["texture"] < 0.3)
     )
-    return np.asarray((pairs["conflict"] <= 1) & (pairs["residue"] <= 1) & (is_clear | is_faint))
+    only_noise_differs = (pairs["conflict"] <= 1) & (pairs["residue"] <= 1)
+    return np.asarray(only_noise_differs & (is_clear | is_faint) & _has_evidence(pairs, SOME_EVIDENCE))
 
 
-def rare_detail(pairs: Measures, candidates: Candidates) -> Bools:
-    is_replaced = pairs["foreign"] > np.where(candidates["has_crowd"], 0.1, 0.03) + 1.5 * pairs["outline"]
-    agrees = (pairs["texture"] >= 0.35) & (pairs["mismatch"] <= 0.3) & (pairs["evidence"] >= 8) & ~is_replaced
-    return np.asarray(candidates["by_spots"] & candidates["stands_out"] & agrees)
+def rare_detail(pairs: Measures, stands_out: Bools, background: Background | None) -> Bools:
+    """They share detail that the rest of the data set lacks, and their surfaces agree far better than its do."""
+    # In a handful of images nothing shows what is background. One that has another surface in places may be just that.
+    usual = background.texture if background else 0.7 * (pairs["could_be_reshot"] & (pairs["foreign"] > 0.03))
+    agrees = (1 - pairs["texture"] <= 0.6 * (1 - usual)) & (pairs["mismatch"] <= 0.35)
+    return np.asarray(stands_out & agrees & _has_evidence(pairs, GOOD_EVIDENCE))
+
+
+def next_frame(pairs: Measures, candidates: Candidates) -> Bools:
+    """The scene stayed and something in it moved. Another part in the same place changes the surface, not the outline."""
+    stayed = (pairs["mismatch"] <= 0.05) & (pairs["texture"] >= 0.6) & _has_evidence(pairs, GOOD_EVIDENCE)
+    moved = np.where(
+        pairs["foreign"] > 0, pairs["outline"] >= np.maximum(0.02, pairs["foreign"] / 3), pairs["conflict"] <= 1
+    )
+    return np.asarray(~candidates["by_spots"] & candidates["stands_out"] & (candidates["rank"] <= 2) & stayed & moved)
 
 
 def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
-    is_near = pairs["distance"] <= np.where(candidates["stands_out"], np.where(pairs["cells"] < 20, 0.05, 0.005), 0.001)
-    return np.asarray(is_near & (pairs["conflict"] <= 1.5) & ~pairs["recoloured"] & (pairs["overlap"] >= 0.7))
+    """Tiny images and drawings have too little surface for evidence, so all the rest must agree the better."""
+    farthest = np.where(candidates["stands_out"], np.where(pairs["is_small"], 0.05, 0.01), IDENTICAL)
+    is_plain = (pairs["evidence"] < 2 * GOOD_EVIDENCE * pairs["texture"]) & (pairs["conflict"] <= 1.5)
+    return np.asarray(is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= 0.7) & ~pairs["recoloured"])
 
 
 def by_pixels(pairs: Measures) -> Bools:
-    return np.asarray(
-        one_exposure(pairs) | (same_surface(pairs, 0) & ~pairs["could_be_reshot"] & (pairs["residue"] <= 0.7))
-    )
+    """The basis of a link. A camera does not mirror, turn or scale a whole picture and leave all else the same."""
+    is_unchanged = (pairs["residue"] <= 0.7) & (pairs["conflict"] <= 1) | (pairs["distance"] <= IDENTICAL)
+    return np.asarray(one_exposure(pairs) | (is_unchanged & ~pairs["could_be_reshot"]))
 
 
-def needs_a_second_look(pairs: Measures, candidates: Candidates) -> Bools:
-    return np.asarray(_is_copy_like(pairs) & (_grain_needed(pairs) > 0))
-
-
-def _grain_needed(pairs):
-    if_reshot = np.where(pairs["mismatch"] <= 0.002, 0.6, 0.9)
-    return np.where(pairs["could_be_reshot"] | (pairs["mismatch"] > 0.008), if_reshot, 0)
+def needs_a_second_look(pairs: Measures) -> Bools:
+    return _is_copy_like(pairs) & (_grain_needed(pairs) > 0)
 
 
 def _is_copy_like(pairs: Measures) -> Bools:
     is_alike = pairs["mismatch"] <= np.where(pairs["texture"] >= 0.5, 0.05, 0.005)
-    return np.asarray(is_alike & (pairs["foreign"] <= 0.05) & (pairs["evidence"] >= 8))
+    return np.asarray(is_alike & (pairs["foreign"] <= 0.1) & _has_evidence(pairs, GOOD_EVIDENCE))
+
+
+def _grain_needed(pairs: Measures) -> Floats:
+    """The less the thumbnails agree, the more the second look has to prove."""
+    is_doubtful = pairs["could_be_reshot"] | (pairs["mismatch"] > 0.008)
+    return np.where(is_doubtful, np.where((pairs["mismatch"] <= 0.002) & (pairs["foreign"] <= 0.02), 0.6, 0.9), 0)
+
+
+def _has_evidence(pairs: Measures, least: float) -> Bools:
+    """A photo can be recoloured. A plain shape in another colour is another thing."""
+    return np.asarray(pairs["evidence"] >= least * np.where(pairs["recoloured"], 2, 1))

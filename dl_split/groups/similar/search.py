@@ -17,7 +17,8 @@ from dl_split.groups.similar.alignment import IDENTITY, inverted
 from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates
 from dl_split.groups.similar.comparer import Images, compare
 from dl_split.groups.similar.frames.shortlists import frame_candidates
-from dl_split.groups.similar.measures import unrelated
+from dl_split.groups.similar.measures import Measures, unrelated
+from dl_split.groups.similar.rules import Background
 from dl_split.groups.similar.spots.votes import AllSpots, spot_candidates
 from dl_split.groups.similar.tasks import Spread
 from dl_split.groups.similar.transform import describe
@@ -50,14 +51,15 @@ class Search:
         linker, is_searched, is_query = _Linker(self), np.ones(len(is_new), bool), is_new
         for number in range(MOST_PASSES):
             candidates = self.candidates(is_searched, is_query)
-            candidates["has_crowd"] = len(is_new) > 2 * CROWD
-            candidates["stands_out"] &= has_crowd and number == 0  # Later, the crowd is no longer all there.
+            if number or not has_crowd:  # In later passes, the crowd is no longer all there.
+                candidates["stands_out"] = candidates["leads"] = False
             linker.work_through(candidates)
             # A clump hides what is near it. One member stands for it, and looks again.
             is_spare, is_query = linker.clumps(is_searched, is_new)
             is_searched &= ~is_spare
             if not is_query.any():
                 break
+        linker.adopt_loners()
         return linker.links()
 
     def candidates(self, is_searched: Bools, is_query: Bools) -> Candidates:
@@ -77,8 +79,8 @@ class _Linker:
         self._search = search
         self._group = np.arange(len(search.signatures))
         self._compared = np.zeros(0, np.int64)
-        self._linked, self._measures = np.zeros(0, CANDIDATE), unrelated(0)
-        self._is_sure = np.zeros(0, bool)
+        self._linked, self._measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
+        self._leads = [(self._linked, self._measures)]
 
     def work_through(self, candidates: Candidates) -> None:
         """Go down each image's candidates, for as long as they look promising or keep being linked."""
@@ -86,47 +88,68 @@ class _Linker:
             goes_on = np.zeros(len(self._group), bool)
             for rank in range(CROWD):
                 some = candidates[(candidates["rank"] == rank) & (candidates["by_spots"] == by_spots)]
-                self._judge(some[some["is_promising"] | goes_on[some["image"]]])
+                self._judge(self._unsettled(some[some["is_promising"] | goes_on[some["image"]]]))
                 goes_on[:] = False
                 goes_on[some["image"][self._group[some["image"]] == self._group[some["other"]]]] = True
 
-    def _judge(self, candidates: Candidates) -> None:
-        candidates = candidates[np.argsort(~candidates["stands_out"], kind="stable")]
+    def adopt_loners(self) -> None:
+        """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""
+        candidates, measures = map(np.concatenate, zip(*self._leads, strict=True))
+        sizes = np.bincount(self._group)[self._group]
+        loner = np.where(sizes[candidates["other"]] == 1, candidates["other"], candidates["image"])
+        best_first = np.argsort(-measures["texture"], kind="stable")
+        chosen = best_first[np.unique(loner[best_first], return_index=True)[1]]
+        chosen = chosen[sizes[loner[chosen]] == 1]
+        self._link(candidates[chosen], measures[chosen], np.zeros(len(chosen), bool))
+
+    def _unsettled(self, candidates: Candidates) -> Candidates:
+        """One pair speaks for two groups. If it fails, another has its turn at the next rank."""
+        candidates = candidates[np.lexsort((~candidates["leads"], ~candidates["stands_out"]))]
         pairs = _pair_keys(candidates["image"], candidates["other"]) * 2 + candidates["by_spots"]
         ends = self._group[candidates["image"]], self._group[candidates["other"]]
         chosen = np.flatnonzero((ends[0] != ends[1]) & ~np.isin(pairs, self._compared))
-        # One pair speaks for two groups. If it fails, another has its turn at the next rank.
         chosen = chosen[np.unique(_pair_keys(*ends)[chosen], return_index=True)[1]]
-        if not len(candidates := candidates[chosen]):
-            return
         self._compared = np.append(self._compared, pairs[chosen])
-        measures = compare(self._search.images, candidates, self._search.spread)
-        is_sure = rules.one_exposure(measures) | rules.same_surface(measures, 0)
-        if (is_sure & ~rules.same_surface(measures, np.inf)).any():
-            is_sure = rules.one_exposure(measures) | rules.same_surface(measures, self._common_evidence)
-        is_linked = is_sure | rules.rare_detail(measures, candidates) | rules.plain_picture(measures, candidates)
-        is_sure |= measures["distance"] <= 0.001
-        self._linked, self._measures = (
-            np.append(self._linked, candidates[is_linked]),
-            np.append(self._measures, measures[is_linked]),
-        )
-        self._is_sure = np.append(self._is_sure, is_sure[is_linked])
-        joined = candidates[
-            is_linked & self._search.may_join(candidates["image"], candidates["other"], ~rules.by_pixels(measures))
-        ]
+        return candidates[chosen]
+
+    def _judge(self, candidates: Candidates) -> None:
+        if not len(candidates):
+            return
+        pairs = compare(self._search.images, candidates, self._search.spread)
+        is_ahead = candidates["by_spots"] & (candidates["stands_out"] | candidates["leads"])
+        is_copy = rules.one_exposure(pairs)
+        # A background can only count against a pair, and many folders never need it measured.
+        is_same, is_rare = rules.same_surface(pairs, Background()), rules.rare_detail(pairs, is_ahead, Background())
+        if ((is_same | is_rare) & ~is_copy).any():
+            is_rare = rules.rare_detail(pairs, is_ahead, self._background)
+            if self._background and len(self._group) > MOST_SHOTS:
+                is_same = rules.same_surface(pairs, self._background)
+        is_linked = is_copy | is_same | (is_rare & candidates["stands_out"])
+        is_linked |= rules.next_frame(pairs, candidates) | rules.plain_picture(pairs, candidates)
+        self._leads.append((candidates[is_rare & ~is_linked], pairs[is_rare & ~is_linked]))
+        is_sure = is_copy | is_same | (pairs["distance"] <= rules.IDENTICAL)
+        self._link(candidates[is_linked], pairs[is_linked], is_sure[is_linked])
+
+    def _link(self, candidates: Candidates, measures: Measures, is_sure: Bools) -> None:
+        self._linked, self._measures = np.append(self._linked, candidates), np.append(self._measures, measures)
+        self._is_sure = np.append(self._is_sure, is_sure)
+        joined = candidates[self._search.may_join(candidates["image"], candidates["other"], ~rules.by_pixels(measures))]
         self._group = components(len(self._group), self._group[joined["image"]], self._group[joined["other"]])[
             self._group
         ]
 
     @cached_property
-    def _common_evidence(self) -> float:
-        """What pairs taken at random have in common here, such as a faint background."""
-        if len(self._group) <= MOST_SHOTS:
-            return 0
+    def _background(self) -> Background | None:
+        if len(self._group) <= 2 * CROWD:
+            return None
+        # Images are in the order of their hashes, so those next to each other are random pairs.
         strangers = np.zeros(STRANGERS, CANDIDATE)
         strangers["image"] = np.linspace(0, len(self._group) - 2, STRANGERS)
-        strangers["other"], strangers["warp"] = strangers["image"] + 1, IDENTITY
-        return max(float(np.median(compare(self._search.images, strangers, self._search.spread)["evidence"])), 0)
+        strangers["other"], strangers["warp"], strangers["by_spots"] = strangers["image"] + 1, IDENTITY, True
+        measures = compare(self._search.images, strangers, self._search.spread)
+        return Background(
+            max(float(np.median(measures["texture"])), 0), max(float(np.quantile(measures["evidence"], 0.75)), 0)
+        )
 
     def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
         """The spare members of each large set of sure copies, and the one member that stays."""
@@ -150,7 +173,7 @@ class _Linker:
         return SimilarLinks(
             first,
             second,
-            measures["likeness"].astype(np.float64).clip(0, 1).round(3),
+            np.maximum(measures["likeness"], measures["texture"]).astype(np.float64).clip(0, 1).round(3),
             describe(warps, sizes[first], sizes[second]),
             np.where(rules.by_pixels(measures), Basis.PIXELS, Basis.LOOK).astype(object),
             measures["overlap"].astype(np.float64).round(2),

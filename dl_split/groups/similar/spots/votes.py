@@ -157,9 +157,10 @@ def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
     both, candidates = both[is_kept], np.zeros(np.count_nonzero(is_kept), CANDIDATE)
     candidates["image"], candidates["other"], candidates["warp"] = both["first"], both["second"], both["warp"]
     candidates["rank"], candidates["by_spots"] = rank[is_kept], True
+    candidates["has_many_votes"] = both["votes"] >= MANY_VOTES
     own_crowd, either_crowd = crowd[both["first"]], np.maximum(crowd[both["first"]], crowd[both["second"]])
     candidates["stands_out"] = both["distinct"] >= np.maximum(LEAD * either_crowd + 1, FEWEST_VOTES)
     is_ahead = both["distinct"] >= np.maximum(LEAD * own_crowd + 1, FEWEST_VOTES)
-    candidates["stands_out"] |= is_ahead & (candidates["rank"] == 0) & (both["distinct"] >= MANY_VOTES)
-    candidates["is_promising"] = is_ahead | ((candidates["rank"] == 0) & (both["votes"] >= MANY_VOTES))
+    candidates["leads"] = is_ahead & (candidates["rank"] == 0)
+    candidates["is_promising"] = is_ahead | ((candidates["rank"] == 0) & candidates["has_many_votes"])
     return candidates
