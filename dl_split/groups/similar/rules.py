@@ -49,12 +49,13 @@ def rare_detail(pairs: Measures, stands_out: Bools, background: Background | Non
 
 
 def next_frame(pairs: Measures, candidates: Candidates) -> Bools:
-    """The scene stayed and something in it moved. Another part in the same place changes the surface, not the outline."""
-    stayed = (pairs["mismatch"] <= 0.05) & (pairs["texture"] >= 0.6) & _has_evidence(pairs, GOOD_EVIDENCE)
-    moved = np.where(
-        pairs["foreign"] > 0, pairs["outline"] >= np.maximum(0.02, pairs["foreign"] / 3), pairs["conflict"] <= 1
-    )
-    return np.asarray(~candidates["by_spots"] & candidates["stands_out"] & (candidates["rank"] <= 2) & stayed & moved)
+    """The scene stayed and something in it moved. Another part in its place changes the surface, not the outline."""
+    is_nearest = ~candidates["by_spots"] & candidates["stands_out"] & (candidates["rank"] <= 2)
+    stayed = (pairs["mismatch"] + np.minimum(pairs["mismatch"], pairs["foreign"]) <= 0.1) & (pairs["texture"] >= 0.4)
+    moved = (pairs["foreign"] > 0) & (pairs["outline"] >= np.maximum(0.02, pairs["foreign"] / 3))
+    return np.asarray(is_nearest & stayed & moved & _has_evidence(pairs, GOOD_EVIDENCE))
+
+
 
 
 def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
@@ -76,7 +77,11 @@ def needs_a_second_look(pairs: Measures) -> Bools:
 
 def _is_copy_like(pairs: Measures) -> Bools:
     is_alike = pairs["mismatch"] <= np.where(pairs["texture"] >= 0.5, 0.05, 0.005)
-    return np.asarray(is_alike & (pairs["foreign"] <= 0.1) & _has_evidence(pairs, GOOD_EVIDENCE))
+    is_exact = (pairs["mismatch"] <= 0.007) & (pairs["outline"] <= 0.001) & ~pairs["could_be_reshot"]
+    return np.asarray(
+        (is_alike & (pairs["foreign"] <= 0.1) & _has_evidence(pairs, GOOD_EVIDENCE))
+        | (is_exact & _has_evidence(pairs, GOOD_EVIDENCE / 2))
+    )
 
 
 def _grain_needed(pairs: Measures) -> Floats:
