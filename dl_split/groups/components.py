@@ -1,6 +1,8 @@
 """Connected components, numbered by their first row and named by their contents."""
 
 import hashlib
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -42,3 +44,17 @@ def with_group_names(table: ImageTable, group: Ints, keys: NDArray[np.uint64] | 
     namer = np.arange(len(group))
     namer[group[order]] = order
     return replace(table, group=own[namer[group]])
+
+
+def walk(count: int, first: Ints, second: Ints, start: int) -> Iterator[tuple[int, int, int]]:
+    """Breadth first: each node, the one that it is reached from, and by which link. Links taken backwards follow."""
+    ways: list[list[tuple[int, int]]] = [[] for _ in range(count)]
+    for link, (one, other) in enumerate(zip(np.append(first, second), np.append(second, first), strict=True)):
+        ways[one].append((int(other), link))
+    seen, queue = {start}, deque([start])
+    while queue:
+        for node, link in ways[source := queue.popleft()]:
+            if node not in seen:
+                seen.add(node)
+                queue.append(node)
+                yield node, source, link

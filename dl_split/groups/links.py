@@ -87,6 +87,11 @@ class Links:
         """The same links with these rows cut, and no others."""
         return self if np.array_equal(cut, self.cut) else replace(self, cut=cut)
 
+    def joining(self, found: SimilarLinks) -> Self:
+        """With those of the links `found` that join two groups."""
+        found = found.take(self.group[found.first] != self.group[found.second])
+        return replace(self, recorded=(self.recorded + found).renumbered(np.arange(len(self.cut))))
+
     @cached_property
     def copy(self) -> Ints:
         """For each row, the first with its content."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 
@@ -35,6 +35,7 @@ class Searcher:
     pictures: Pictures
     distinct: Sequence[tuple[str, str]]
     """The pairs that the config declares to be different objects."""
+    _chains: list[tuple[Ints, SimilarLinks]] = field(default_factory=list)
 
     def links(self, is_new: Bools, among: Bools | bool = True) -> SimilarLinks:
         """The links that have a new image at one end or both."""
@@ -55,6 +56,17 @@ class Searcher:
             found = search.links(np.ones(len(rows), bool), has_crowd=False)
         group = components(len(rows), found.first, found.second)
         return bool(np.isin(group[np.isin(rows, some)], group[np.isin(rows, others)]).any())
+
+    def neighbours(self, rows: Ints) -> SimilarLinks:
+        """The close pairs among the rows of one chain. A piece of a chain gets those that were found for the whole."""
+        found = next((links for chain, links in self._chains if np.isin(rows, chain).all()), None)
+        if found is None:
+            found = SimilarLinks.none()
+            if len(distinct := self._one_of_each(rows[self.pictures.readable[rows]])) > 1:
+                with self._search(distinct) as search:
+                    found = self.without_distinct(search.neighbours().renumbered(distinct))
+            self._chains.append((rows, found))
+        return found.take(np.isin(found.first, rows) & np.isin(found.second, rows))
 
     def may_join(self, first: Ints, second: Ints, by_look: Bools) -> Bools:
         return ~(self._certain.is_overruled(first, second, by_look) | self._is_distinct(first, second))

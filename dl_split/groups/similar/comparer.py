@@ -48,7 +48,7 @@ class Images:
         return [Thumbnail.from_bytes(stored) for stored in stored_thumbnails(self.cache_file, self.ids.tolist())]
 
 
-def compare(images: Images, candidates: Candidates, spread: Spread) -> Measures:
+def compare(images: Images, candidates: Candidates, spread: Spread, looks_twice: bool = True) -> Measures:
     """A pair is compared in the frame of the image that shows less, at a size that both thumbnails can fill."""
     is_swapped = zoom_of(candidates["warp"]) > 1
     first, second = (
@@ -73,20 +73,22 @@ def compare(images: Images, candidates: Candidates, spread: Spread) -> Measures:
 
     measures = unrelated(len(candidates))
     for task, measured in zip(
-        tasks, spread(_compare_batches, ((list(map(arguments, task)),) for task in tasks)), strict=True
+        tasks, spread(_compare_batches, ((list(map(arguments, task)), looks_twice) for task in tasks)), strict=True
     ):
         measures[np.concatenate(task)] = measured
     measures["warp"][is_swapped] = inverted(measures["warp"][is_swapped])
     return measures
 
 
-def _compare_batches(batches: list[tuple[Images, Images, Warps, tuple[int, int], Candidates]]) -> Measures:
+def _compare_batches(
+    batches: list[tuple[Images, Images, Warps, tuple[int, int], Candidates]], looks_twice: bool
+) -> Measures:
     results = []
     for first, second, warps, sides, candidates in batches:
         measures = measure(first.thumbnails(), second.thumbnails(), warps, sides, candidates)
         measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes)
         measures["overlap"], measures["is_small"] = overlap_of(measures["warp"]), sides[0] <= SMALL_SIDE
-        for at in np.flatnonzero(rules.needs_a_second_look(measures)).tolist():
+        for at in np.flatnonzero(rules.needs_a_second_look(measures) & looks_twice).tolist():
             with suppress(OSError, UnreadableError):  # It was read a moment ago, or is gone: then there is no proof.
                 pair = (full_grey(Path(on_disk(one.root, one.paths[at])).read_bytes()) for one in (first, second))
                 measures["grain"][at] = shared_grain(*pair, measures["warp"][at : at + 1])

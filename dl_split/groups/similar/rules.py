@@ -56,13 +56,16 @@ def next_frame(pairs: Measures, candidates: Candidates) -> Bools:
     return np.asarray(is_nearest & stayed & moved & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
-
-
 def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
     """Tiny images and drawings have too little surface for evidence, so all the rest must agree the better."""
     farthest = np.where(candidates["stands_out"], np.where(pairs["is_small"], 0.05, 0.01), IDENTICAL)
     is_plain = (pairs["evidence"] < 2 * GOOD_EVIDENCE * pairs["texture"]) & (pairs["conflict"] <= 1.5)
     return np.asarray(is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= 0.7) & ~pairs["recoloured"])
+
+
+def are_near(pairs: Measures) -> Bools:
+    """No link, but too alike to be on two sides of a cut."""
+    return np.asarray((pairs["texture"] >= 0.4) & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
 def by_pixels(pairs: Measures) -> Bools:

@@ -60,7 +60,16 @@ class Search:
             if not is_query.any():
                 break
         linker.adopt_loners()
-        return linker.links()
+        return _as_links(linker.linked, linker.measures, self.images.sizes)
+
+    def neighbours(self) -> SimilarLinks:
+        """For the images of one chain: each with all that are near it, where `links` stops at one."""
+        everything = np.ones(len(self.signatures), bool)
+        candidates = self.candidates(everything, everything)
+        candidates = candidates[np.unique(_pair_keys(candidates["image"], candidates["other"]), return_index=True)[1]]
+        measures = compare(self.images, candidates, self.spread, looks_twice=False)
+        is_near = rules.are_near(measures)
+        return _as_links(candidates[is_near], measures[is_near], self.images.sizes)
 
     def candidates(self, is_searched: Bools, is_query: Bools) -> Candidates:
         keep_freed_memory()
@@ -79,8 +88,8 @@ class _Linker:
         self._search = search
         self._group = np.arange(len(search.signatures))
         self._compared = np.zeros(0, np.int64)
-        self._linked, self._measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
-        self._leads = [(self._linked, self._measures)]
+        self.linked, self.measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
+        self._leads = [(self.linked, self.measures)]
 
     def work_through(self, candidates: Candidates) -> None:
         """Go down each image's candidates, for as long as they look promising or keep being linked."""
@@ -131,7 +140,7 @@ class _Linker:
         self._link(candidates[is_linked], pairs[is_linked], is_sure[is_linked])
 
     def _link(self, candidates: Candidates, measures: Measures, is_sure: Bools) -> None:
-        self._linked, self._measures = np.append(self._linked, candidates), np.append(self._measures, measures)
+        self.linked, self.measures = np.append(self.linked, candidates), np.append(self.measures, measures)
         self._is_sure = np.append(self._is_sure, is_sure)
         joined = candidates[self._search.may_join(candidates["image"], candidates["other"], ~rules.by_pixels(measures))]
         self._group = components(len(self._group), self._group[joined["image"]], self._group[joined["other"]])[
@@ -153,8 +162,8 @@ class _Linker:
 
     def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
         """The spare members of each large set of sure copies, and the one member that stays."""
-        ends = self._linked["image"], self._linked["other"]
-        is_tight = self._is_sure & (self._measures["overlap"] >= 0.7) & (self._group[ends[0]] == self._group[ends[1]])
+        ends = self.linked["image"], self.linked["other"]
+        is_tight = self._is_sure & (self.measures["overlap"] >= 0.7) & (self._group[ends[0]] == self._group[ends[1]])
         clump = components(len(is_new), ends[0][is_tight], ends[1][is_tight])
         is_spare = is_searched & (np.bincount(clump[is_searched], minlength=len(clump))[clump] >= CLUMP)
         # Only a new image may look for links, so it is a new one that stays.
@@ -162,23 +171,20 @@ class _Linker:
         stays[members[np.unique(clump[members], return_index=True)[1]]] = True
         return is_spare & ~stays, stays
 
-    def links(self) -> SimilarLinks:
-        image, other, measures = (
-            self._linked["image"].astype(np.int64),
-            self._linked["other"].astype(np.int64),
-            self._measures,
-        )
-        warps = np.where((image < other)[:, None, None], measures["warp"], inverted(measures["warp"]))
-        first, second, sizes = np.minimum(image, other), np.maximum(image, other), self._search.images.sizes
-        return SimilarLinks(
-            first,
-            second,
-            np.maximum(measures["likeness"], measures["texture"]).astype(np.float64).clip(0, 1).round(3),
-            describe(warps, sizes[first], sizes[second]),
-            np.where(rules.by_pixels(measures), Basis.PIXELS, Basis.LOOK).astype(object),
-            measures["overlap"].astype(np.float64).round(2),
-            warps.astype(np.float64).round(3),
-        )
+
+def _as_links(candidates: Candidates, measures: Measures, sizes: Ints) -> SimilarLinks:
+    image, other = candidates["image"].astype(np.int64), candidates["other"].astype(np.int64)
+    warps = np.where((image < other)[:, None, None], measures["warp"], inverted(measures["warp"]))
+    first, second = np.minimum(image, other), np.maximum(image, other)
+    return SimilarLinks(
+        first,
+        second,
+        np.maximum(measures["likeness"], measures["texture"]).astype(np.float64).clip(0, 1).round(3),
+        describe(warps, sizes[first], sizes[second]),
+        np.where(rules.by_pixels(measures), Basis.PIXELS, Basis.LOOK).astype(object),
+        measures["overlap"].astype(np.float64).round(2),
+        warps.astype(np.float64).round(3),
+    )
 
 
 def _pair_keys(one: NDArray[np.integer], other: NDArray[np.integer]) -> Ints:

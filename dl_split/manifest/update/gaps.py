@@ -16,11 +16,11 @@ from dl_split.core.table import is_in_split
 from dl_split.groups.search import Searcher
 from dl_split.manifest.lock import locked_split
 from dl_split.manifest.model import Manifest
-from dl_split.selection.cuts import Chain, reach
+from dl_split.selection.chain import Chain, reach
 
 
 def with_wide_gaps(manifest: Manifest, searcher: Searcher, is_changed: Bools, is_placed: Bools) -> Manifest:
-    """Look at the chains in which an image `is_changed`. One that `is_placed` from before is the last to be excluded."""
+    """Look at the chains in which an image `is_changed`. One that `is_placed` from before is the last to go."""
     if not manifest.cut.any() or manifest.settings.similar == "off":
         return manifest
     whole = manifest.links.cutting(np.zeros_like(is_changed))
@@ -31,28 +31,37 @@ def with_wide_gaps(manifest: Manifest, searcher: Searcher, is_changed: Bools, is
         cut = np.isin(whole.unit, whole.unit[rows]) & ~is_fixed
         return state.placing(state.home, np.where(cut, Placed.CUT, state.placed))
 
+    def parting(state: Manifest, first: Ints, second: Ints) -> Manifest:
+        """Of a new image and an old one, the new one goes. Of two old ones, the later; else the larger side's."""
+        size = np.bincount(state.links.group)[state.links.group]
+        rank = np.where(is_fixed, -1, np.where(is_placed, state.home, EXCLUDED * (1 + size) - state.home))
+        return cutting(state, np.where(rank[first] > rank[second], first, second))
+
     members = np.flatnonzero(in_chain)
     for positions in rows_by_code(whole.group[members]):
-        if chain := Chain.of(members[positions], whole.unit, whole.similar):
-            for stretches in pairwise(_stretches(chain.rows, manifest)):
+        if chain := Chain.of(members[positions], whole.unit, whole.similar, searcher):
+            manifest = parting(manifest, *chain.crossings(_split_of(manifest)))
+            for stretches in () if chain.mosaic else pairwise(_stretches(chain.rows, manifest)):
                 manifest = cutting(manifest, _too_near(stretches, manifest, is_placed, searcher))
 
     while True:
-        home, size = manifest.home, np.bincount(manifest.links.group)[manifest.links.group]
-        found = searcher.links(in_chain & ~manifest.cut, among=~manifest.cut & is_in_split(home))
-        found = found.take((home[found.first] != home[found.second]) & ~replace(whole, recorded=found).overruled)
-        # Of an image that is new and one that is not, the new one goes. Of two old ones, the later; else the larger side's.
-        rank = np.where(is_placed, home, len(home) + size) * 2 - is_fixed * 4 * len(home)
-        recorded = (manifest.links.recorded + found).renumbered(np.arange(len(home)))
-        linked = replace(manifest, links=replace(manifest.links, recorded=recorded))
-        manifest = cutting(linked, np.where(rank[found.first] > rank[found.second], found.first, found.second))
-        if np.array_equal(manifest.cut, linked.cut):
+        split = _split_of(manifest)
+        found = searcher.links(in_chain & (split != NOWHERE), among=split != NOWHERE)
+        across = found.take((split[found.first] != split[found.second]) & ~replace(whole, recorded=found).overruled)
+        parted = parting(manifest, across.first, across.second)
+        # The other links hold together what the gaps have left in pieces.
+        before, manifest = manifest.cut, replace(parted, links=parted.links.joining(found))
+        if np.array_equal(manifest.cut, before):
             return manifest
+
+
+def _split_of(manifest: Manifest) -> Ints:
+    return np.where(~manifest.cut & is_in_split(manifest.home), manifest.home, NOWHERE)
 
 
 def _stretches(rows: Ints, manifest: Manifest) -> list[Ints]:
     """The runs of a chain's rows that have one home."""
-    rows = rows[~manifest.cut[rows] & is_in_split(manifest.home[rows])]
+    rows = rows[_split_of(manifest)[rows] != NOWHERE]
     return np.split(rows, np.flatnonzero(np.diff(manifest.home[rows])) + 1)
 
 
@@ -65,7 +74,7 @@ def _too_near(stretches: tuple[Ints, Ints], manifest: Manifest, is_placed: Bools
         sides, key=lambda rows: manifest.home[rows[0]] if is_placed[rows].any() else EXCLUDED + len(rows)
     )
     # New images on the side that keeps its own must not cost the other side its old ones.
-    near = keeps[: reach(gives[is_placed[gives]], keeps, searcher.are_linked)]
+    near = keeps[: reach(gives[is_placed[gives]], keeps, searcher)]
     spared = near[~is_placed[near]]
     keeps = keeps[~np.isin(keeps, spared)]
-    return np.concatenate([spared, gives[: reach(keeps, gives, searcher.are_linked)]])
+    return np.concatenate([spared, gives[: reach(keeps, gives, searcher)]])

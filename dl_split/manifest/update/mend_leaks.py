@@ -12,12 +12,12 @@ from dl_split.groups.components import components
 from dl_split.groups.links import SimilarLinks
 from dl_split.manifest.lock import locked_split
 from dl_split.manifest.model import Manifest
-from dl_split.selection.cuts import Chain
+from dl_split.selection.chain import Chain, Probe
 
 _LONG_CHAIN = 24
 
 
-def mend(manifest: Manifest) -> Manifest:
+def mend(manifest: Manifest, probe: Probe) -> Manifest:
     """New images join their group. Where a group spans splits, the later follows the earlier.
 
     Two things are excluded instead: a new image that alone would join two splits by `similar` links, and
@@ -28,7 +28,9 @@ def mend(manifest: Manifest) -> Manifest:
     cut = manifest.cut
     if _spanning(before, links.group, ~cut).any():
         unit = links.unit
-        cut |= _chain_crossings(_earliest(before, unit), unit, links.uncut, any_in_group(locked != NOWHERE, unit))
+        cut |= _chain_crossings(
+            _earliest(before, unit), unit, links.uncut, any_in_group(locked != NOWHERE, unit), probe
+        )
         known = _earliest(before, unit) != NOWHERE
         home = _earliest(before, links.joined_by(links.cutting(cut | ~known).uncut), ~cut)
         cut |= _bridges(home, unit, links.cutting(cut).uncut)
@@ -56,7 +58,7 @@ def _spanning(home: Ints, group: Ints, among: Bools) -> Bools:
     return any_in_group(among & (home != NOWHERE) & (home != _earliest(home, group)), group)
 
 
-def _chain_crossings(home: Ints, unit: Ints, links: SimilarLinks, locked: Bools) -> Bools:
+def _chain_crossings(home: Ints, unit: Ints, links: SimilarLinks, locked: Bools, probe: Probe) -> Bools:
     """Where excluding a few images of a chain spares moving many: the later end of each crossing link."""
     links = links.take((home[links.first] != NOWHERE) & (home[links.second] != NOWHERE))
     group = components(len(unit), unit[links.first], unit[links.second])[unit]
@@ -68,7 +70,7 @@ def _chain_crossings(home: Ints, unit: Ints, links: SimilarLinks, locked: Bools)
         rows = long[positions]
         would_move = np.sum(home[rows] != home[rows].min())
         if 2 * at_crossing[rows].sum() <= would_move and not locked[rows[at_crossing[rows]]].any():
-            cut[rows] = at_crossing[rows] & (Chain.of(rows, unit, links) is not None)
+            cut[rows] = at_crossing[rows] & (Chain.of(rows, unit, links, probe) is not None)
     return cut
 
 

@@ -22,7 +22,8 @@ from dl_split.groups.search import Searcher
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.restrictions import Restrictions, refuse_idle, restrictions_of, sizes_asked, strata_of
 from dl_split.manifest.update.mend_leaks import mend
-from dl_split.selection.cuts import Probe, draw_with_cuts
+from dl_split.selection.chain import Probe
+from dl_split.selection.cuts import draw_with_cuts
 from dl_split.selection.draw import Draw
 from dl_split.selection.problem import Keys
 from dl_split.selection.targets import Target, refuse_too_few
@@ -38,7 +39,7 @@ class Placer:
     values: Values
     keys: Keys
     restrictions: Restrictions
-    are_linked: Probe
+    probe: Probe
 
     def draw_all(self, manifest: Manifest) -> Manifest:
         drawable = self.restrictions.drawable(manifest)
@@ -88,7 +89,7 @@ class Placer:
         home = existing.earliest(len(manifest.table))
         home[any_in_group(self.restrictions.held_out, manifest.links.group)] = TEST
         home[manifest.lost] = NOWHERE
-        manifest = self.wait(mend(replace(manifest, home=home)))
+        manifest = self.wait(mend(replace(manifest, home=home), self.probe))
         return manifest if np.any((manifest.home == VAL) & ~manifest.cut) else self.draw_val(manifest)
 
     def with_adopted_sizes(self, manifest: Manifest) -> Manifest:
@@ -128,11 +129,11 @@ class Placer:
         draw = Draw(
             strata_of(self.values, manifest.settings), target, self.keys, placed, allowed, manifest.settings.seed, order
         )
-        drawn, cut = draw_with_cuts(draw, manifest.links, self.are_linked)
+        drawn, links = draw_with_cuts(draw, manifest.links, self.probe)
         has_place = free & (drawn != NOWHERE)
         how = np.where(has_place & np.isin(manifest.placed, (Placed.WAITING, Placed.FOLLOWED)), "", manifest.placed)
-        how[cut] = Placed.CUT
-        return manifest.placing(np.where(has_place, drawn, manifest.home), how)
+        how[links.cut] = Placed.CUT
+        return replace(manifest, links=links).placing(np.where(has_place, drawn, manifest.home), how)
 
     def _order(self, manifest: Manifest, rows: Bools) -> Ints | None:
         if not (name := manifest.settings.order_by):
@@ -180,7 +181,7 @@ def placer_for(manifest: Manifest, searcher: Searcher) -> tuple[Manifest, Placer
     keys = content_keys(manifest.table)
     values = Values(with_group_names(manifest.table, manifest.links.group, keys))
     return replace(manifest, table=values.table), Placer(
-        values, keys, restrictions_of(values, manifest.record), searcher.are_linked
+        values, keys, restrictions_of(values, manifest.record), searcher
     )
 
 

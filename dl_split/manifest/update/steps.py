@@ -73,7 +73,9 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
     elif request.draws:
         manifest, folder = placer.draw_all(manifest), folder.telling(ignored_split_findings(dataset))
     else:
-        manifest = placer.place_new(mend(placer.keep_renamed(manifest, renamed_in_use(old, manifest, old_row))))
+        manifest = placer.place_new(
+            mend(placer.keep_renamed(manifest, renamed_in_use(old, manifest, old_row)), searcher)
+        )
         manifest = placer.draw_val(manifest) if actions.redraw_val else manifest
     was_placed = (unplaced.home != NOWHERE) | (request.draws and settings.adopt)
     manifest = with_wide_gaps(manifest, searcher, searched | (manifest.cut != unplaced.cut), was_placed)
