@@ -1,9 +1,11 @@
-import itertools
+import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from drawn import part, photo, shot
+from PIL import Image, ImageOps
 from support import picture, read_csv
 
 from dl_split.core.columns import texts
@@ -105,77 +107,103 @@ def test_turning_the_search_on_later_mends_the_leaks_that_it_finds(work):
     assert work.manifest().splits["a/twin.jpg"] == "val"
 
 
-def film(work, frames, name="clip", folder="images"):
-    """A slow pan over a texture: each frame is like its neighbours, and unlike those far away."""
-    random = np.random.default_rng(sum(name.encode()))
-    scene = Image.fromarray(random.integers(0, 256, (32, 32 + 2 * max(frames)), np.uint8))
-    scene = scene.resize((4 * scene.width, 128), Image.Resampling.BICUBIC)
-    for frame in frames:
-        work.save(f"{folder}/{name}{frame:03}.png", scene.crop((3 * frame, 0, 3 * frame + 128, 128)))
+def parts_with_two_shots(work, count=30):
+    """Each part was shot twice, under two serial numbers."""
+    random = np.random.default_rng(5)
+    for number in range(count):
+        subject = part(random)
+        for serial in (number, 100 + number):
+            work.save(f"images/{serial:03}_top.png", shot(subject, random))
 
 
-def crossings(manifest):
-    splits = manifest.splits
-    links = [(splits[link["first"]], splits[link["second"]]) for link in read_csv("splits/links.csv")]
-    ordered = list(splits.values())
-    return [pair for pair in [*links, *itertools.pairwise(ordered)] if len(set(pair) - {"excluded"}) > 1]
+def test_given_ids_are_trusted_over_a_likeness_by_look(work):
+    parts_with_two_shots(work)
+    assert len(set(work.split("--object", "none").column("group").values())) == 30
+    told = work.json("split", "images", "-o", "by-id", "--pattern", "{object}_*")
+    manifest = work.manifest("by-id")
+    assert len(set(manifest.column("group").values())) == 60
+    apart = {n for n in range(30) if manifest.splits[f"{n:03}_top.png"] != manifest.splits[f"{100 + n}_top.png"]}
+    [found] = told.findings("look-alikes-apart")
+    assert found["severity"] == "warning"
+    assert {int(path[:3]) % 100 for path in found["paths"]} == apart
 
 
-def test_a_video_is_cut_where_the_splits_meet(work):
-    film(work, range(100))
-    manifest = work.split()
-    assert crossings(manifest) == []
-    assert sum(manifest.sizes) >= 80
-    assert np.array(manifest.sizes) / sum(manifest.sizes) == pytest.approx([0.7, 0.2, 0.1], abs=0.06)
+def test_a_copy_links_images_whatever_their_ids(work):
+    random = np.random.default_rng(5)
+    for serial in range(20):
+        work.save(f"images/{serial:03}_top.png", last := photo(random))
+    work.save("images/777_top.png", last.rotate(30, Image.Resampling.BICUBIC))
+    groups = work.split("--pattern", "{object}_*").column("group")
+    assert groups["777_top.png"] == groups["019_top.png"]
+    assert len(set(groups.values())) == 20
+
+
+def test_a_group_that_spoils_the_sizes_names_the_links_to_blame(work):
+    random = np.random.default_rng(5)
+    for serial in range(20):
+        work.save(f"images/{serial:03}_top.png", photo(random))
+    for serial in (100, 200):
+        for view in range(40):
+            work.save(f"images/{serial}_{view}.png", photo(random))
+    work.save("images/200_0.png", ImageOps.mirror(Image.open("images/100_0.png")))
+    [found] = work.json("split", "images", "--pattern", "{object}_*").findings("large-group")
+    assert "80 images" in found["message"]
+    assert "100_0.png" in found["message"]
+    assert "200_0.png" in found["message"]
+
+
+def test_a_hold_out_names_the_links_that_drag_other_images_along(work):
+    work.classes(day=30, night=6)
+    work.image("images/day/twin.jpg", "images/night/night000.png")
+    told = work.json("split", "images", "--labels", "none", "--hold-out", "path glob 'night/*'")
+    [found] = told.findings("hold-out-widened")
+    assert found["paths"] == ["day/twin.jpg"]
+    assert "night/night000.png" in found["message"]
+
+
+def test_what_a_vanished_image_held_together_is_searched_again(work):
+    work.classes(other=20)
+    random = np.random.default_rng(5)
+    subject = photo(random)
+    for number in range(12):
+        work.save(f"images/other/shot{number}.png", shot(subject, random))
+    work.split()
+    ends = Counter(link[end] for link in read_csv("splits/links.csv") for end in ("first", "second"))
+    Path("images", ends.most_common(1)[0][0]).unlink()
+    groups = work.split("--redraw").column("group")
+    assert len({group for path, group in groups.items() if "shot" in path}) == 1
+
+
+def judged_by_an_older_search(work, copies):
+    """A split with turned copies of train images in test, which its search did not see."""
+    random = np.random.default_rng(5)
+    for number in range(100):
+        work.save(f"images/{number:03}.png", photo(random, (128, 128)))
+    manifest = work.split("--object", "none")
+    pairs = list(zip(manifest.where(split="train"), manifest.where(split="test"), strict=False))[:copies]
+    for original, copy in pairs:
+        work.save(f"images/{copy}", Image.open(f"images/{original}").rotate(30, Image.Resampling.BICUBIC))
+    work.run("update", "splits", "--similar", "off")
+    settings = Path("splits/split.yaml").read_text()
+    settings = re.sub(r"similar: .*", "similar: 'on'", settings).replace("search: 2\n", "")
+    Path("splits/split.yaml").write_text(settings.replace("format: 2", "format: 1"))
+    return pairs
+
+
+def test_a_split_from_an_older_search_fails_its_check_until_an_update_mends_it(work):
+    pairs = judged_by_an_older_search(work, 2)
     before = work.snapshot("splits")
-    work.run("update", "splits", "--relink")
-    work.run("check", "splits")
+    assert len(work.json("check", "splits", code=1).findings("leak")) == 2
+    assert work.json("export", "splits", "-o", "export", code=None).findings("search-outdated")
     assert work.snapshot("splits") == before
-
-
-def test_a_copy_of_a_cut_frame_is_cut_too(work):
-    film(work, range(60))
-    [cut, *_] = work.split().where(split="excluded")
-    work.copy(f"images/{cut}", "images/a-copy.png")
-    assert work.split().splits["a-copy.png"] == "excluded"
-
-
-def test_an_adopted_video_keeps_its_split_but_for_the_frames_at_the_seams(work):
-    film(work, range(100))
-    for frame, file in enumerate(sorted(Path("images").iterdir())):
-        folder = Path("images", "train" if frame < 60 else "val" if frame < 80 else "test")
-        folder.mkdir(exist_ok=True)
-        file.rename(folder / file.name)
-    manifest = work.split("--adopt")
-    assert all(path.startswith(split) for path, split in manifest.splits.items() if split != "excluded")
-    assert sum(manifest.sizes) >= 80
+    work.run("update", "splits")
+    assert {work.manifest().splits[copy] for _, copy in pairs} == {"train"}
+    assert "search: 2" in Path("splits/split.yaml").read_text()
     work.run("check", "splits")
 
 
-def test_many_shots_of_one_part_are_never_cut(work):
-    random = np.random.default_rng(0)
-    for part in "abc":
-        for shot in range(40):
-            pixels = np.asarray(picture(part, (96, 96))) * random.uniform(0.8, 1) + random.normal(0, 3, (96, 96))
-            work.save(f"images/{part}{shot}.png", Image.fromarray(pixels.clip(0, 255).astype(np.uint8)))
-    manifest = work.split()
-    assert manifest.sizes == (40, 40, 40)
-    assert len({(path[0], split) for path, split in manifest.splits.items()}) == 3
-
-
-def test_a_new_frame_that_would_join_two_splits_is_excluded(work):
-    film(work, range(60))
-    gap = {file: file.read_bytes() for file in sorted(Path("images").iterdir())[24:40]}
-    for file in gap:
-        file.unlink()
-    work.classes(other=30)
-    work.split("--labels", "none")
-    work.run("move", "splits", "--to", "train", "--where", "filename < clip030 and 'clip'")
-    work.run("move", "splits", "--to", "val", "--where", "filename > clip030 and 'clip'")
-    before = work.manifest().splits
-    for file, data in gap.items():
-        file.write_bytes(data)
-    manifest = work.split()
-    assert before.items() <= manifest.splits.items()
-    assert 0 < len(manifest.where(split="excluded")) < len(gap)
+def test_an_update_advises_a_redraw_where_mending_would_gut_test(work):
+    judged_by_an_older_search(work, 8)
+    assert "--redraw" in work.refused("update", "splits")
+    assert work.split("--redraw").sizes == (70, 20, 10)
     work.run("check", "splits")

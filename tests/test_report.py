@@ -2,9 +2,13 @@
 
 import json
 import os
+import re
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
+from drawn import photo
 from PIL import Image
 
 HOSTILE = "<img src=x onerror=alert(1)>_bad.png"
@@ -166,3 +170,17 @@ def test_a_leak_is_shown_first_with_its_images_side_by_side(work):
     assert "train/a/train0.png" in linked
     assert "test/a/again.png" in linked
     assert [proof["groups"] for proof in work.json("report", "images", *QUICK).json["coverage"]["proof"]] == [3, 3]
+
+
+def test_the_part_that_two_tiles_share_is_outlined_on_both(work):
+    work.classes(other=20)
+    scene = photo(np.random.default_rng(0), (192, 128))
+    work.save("images/other/left.png", scene.crop((0, 0, 128, 128)))
+    work.save("images/other/right.png", scene.crop((64, 0, 192, 128)))
+    work.split()
+    page = Path("splits/report.html").read_text(encoding="utf-8")
+    assert "pixels, 50% shared" in page
+    outlines = re.findall(r'aria-label="other/(\w+).png"[^>]*><svg.*?points="(.*?)"', page)
+    across = {name: [float(point.split(",")[0]) for point in points.split()] for name, points in outlines}
+    assert (min(across["left"]), max(across["left"])) == pytest.approx((0, 1), abs=0.02)
+    assert (min(across["right"]), max(across["right"])) == pytest.approx((-1, 0), abs=0.02)

@@ -80,7 +80,8 @@ def _alike_across_splits(population: Population) -> Iterator[Finding]:
         closest = [alike.spelled(at, table.path) for at in np.argsort(-alike.strength, kind="stable").tolist()]
         yield finding(
             "look-alikes-apart",
-            f"{count(len(alike), 'pair')} with different object ids look alike, and lie in two splits: {_listed(closest)}.",
+            f"Images with different object ids look alike across splits, in {count(len(alike), 'pair')}:"
+            f" {_listed(closest)}.",
             "The ids were trusted. If such a pair shows one object after all, give both images one id.",
             table.path[np.union1d(alike.first, alike.second)],
         )

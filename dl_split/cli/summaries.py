@@ -6,7 +6,7 @@ from dl_split.cli.terminal import columns, styled, topic
 from dl_split.core.phrases import count, nearby, some
 from dl_split.core.splits import SPLITS
 from dl_split.core.summaries import Change, Count, Grouping, Link, Tally, Understanding
-from dl_split.report.tables import Table
+from dl_split.report.tables import Table, link_table
 
 _MOST_CLASSES = 12
 _MOST_CHANGES = 10
@@ -90,12 +90,8 @@ def outcome(dry_run: bool, done: str, text: str) -> str:
 
 
 def link_lines(links: Sequence[Link]) -> list[str]:
-    def cells(link: Link) -> tuple[str, ...]:
-        overlap = "" if link.overlap is None else f"{link.overlap:.0%}"
-        return link.first, link.second, link.kind, link.basis, overlap, f"{link.strength:.3f}", link.transform
-
-    header = ("image", "linked to", "kind", "basis", "overlap", "strength", "transform")
-    return columns(header, map(cells, links), numeric=[4, 5], gap=2) if links else []
+    table = link_table("", links)
+    return columns([name.lower() for name in table.header], table.rows, table.numeric, gap=2) if links else []
 
 
 def table_lines(table: Table) -> list[str]:

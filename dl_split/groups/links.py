@@ -53,9 +53,9 @@ class SimilarLinks:
         return moved.take(once[(low[once] >= 0) & (low[once] != high[once])])
 
     def spelled(self, at: int, paths: Texts) -> Link:
-        ends, overlap = (paths[self.first[at]], paths[self.second[at]]), float(self.overlap[at])
-        how = float(self.strength[at]), self.transform[at], str(self.basis[at]), None if np.isnan(overlap) else overlap
-        return Link(*ends, "similar", *how)
+        one, other = paths[self.first[at]], paths[self.second[at]]
+        overlap = None if np.isnan(self.overlap[at]) else float(self.overlap[at])
+        return Link(one, other, "similar", float(self.strength[at]), self.transform[at], str(self.basis[at]), overlap)
 
     def _columns(self) -> list[NDArray[Any]]:
         return [getattr(self, column.name) for column in fields(self)]

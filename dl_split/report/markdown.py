@@ -7,7 +7,7 @@ from dl_split.core.findings import Finding
 from dl_split.core.phrases import printable
 from dl_split.core.splits import SPLITS
 from dl_split.core.summaries import Link, Tally
-from dl_split.report.tables import Table, tally_table
+from dl_split.report.tables import Table, link_table, tally_table
 
 _MOST_ROWS = 100
 """GitHub rejects a job summary of over a megabyte."""
@@ -21,9 +21,8 @@ def to_markdown(title: str, paragraphs: Iterable[str], findings: Sequence[Findin
 
 
 def check_markdown(title: str, summary: str, findings: Sequence[Finding], tally: Tally, pairs: Sequence[Link]) -> str:
-    rows = [(pair.first, pair.second, pair.kind, f"{pair.strength:.3f}", pair.transform) for pair in pairs]
-    links = Table("Links across splits", ("Image", "Linked to", "Kind", "Strength", "Transform"), rows, (3,))
-    return to_markdown(title, [summary], findings, [tally_table(tally, SPLITS), links])
+    tables = [tally_table(tally, SPLITS), link_table("Links across splits", pairs)]
+    return to_markdown(title, [summary], findings, tables)
 
 
 def _table(table: Table) -> str:

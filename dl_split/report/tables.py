@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from dl_split.core.phrases import some
-from dl_split.core.summaries import Count, Tally
+from dl_split.core.summaries import Count, Link, Tally
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,3 +44,12 @@ def counts_table(title: str, counts: Sequence[Count], splits: Sequence[str], not
 
     rows = [[row.name, *(cell for at in range(len(splits)) for cell in cells(row, at))] for row in counts]
     return Table(title, header, rows, range(1, len(header)), note)
+
+
+def link_table(title: str, links: Sequence[Link]) -> Table:
+    def cells(link: Link) -> tuple[str, ...]:
+        overlap = "" if link.overlap is None else f"{link.overlap:.0%}"
+        return link.first, link.second, link.kind, link.basis, overlap, f"{link.strength:.3f}", link.transform
+
+    header = ("Image", "Linked to", "Kind", "Basis", "Overlap", "Strength", "Transform")
+    return Table(title, header, list(map(cells, links)), (4, 5))

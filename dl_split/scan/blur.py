@@ -39,7 +39,7 @@ def evened(band: Stack, floor: float) -> Stack:
     _, height, width = band.shape
     energy = blur(band * band, 0.85, (max(height // 4, 1), max(width // 4, 1)))
     energy += floor**2
-    return band * blur(1 / np.sqrt(energy), 0.55, (height, width))
+    return np.asarray(band * blur(np.reciprocal(np.sqrt(energy)), 0.55, (height, width)), np.float32)
 
 
 def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Stack:

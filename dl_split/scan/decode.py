@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageStat, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from dl_split.scan.fast_png import decode_plain_png
 from dl_split.scan.mask_pixels import mask_values
@@ -103,7 +104,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         raise UnreadableError(str(error) or type(error).__name__) from None
 
 
-def open_image(data: bytes) -> Image.Image:
+def open_image(data: bytes) -> ImageFile:
     """Open a picture in any supported format. The caller limits its size.
 
     This lifts Pillow's own limit for the whole process, so only workers call it.
@@ -206,7 +207,7 @@ def _deep_colour(image: Image.Image, data: bytes) -> NDArray[np.uint16] | None:
     with open_image(data) as again:
         # Told that the bytes are in the other order, Pillow hands over the low ones.
         again.tile = [tile._replace(args=_other_byte_order(tile.args)) for tile in again.tile]
-        return high.astype(np.uint16) << 8 | np.asarray(again)[..., :3]
+        return np.asarray(high.astype(np.uint16) << 8 | np.asarray(again)[..., :3])
 
 
 def _other_byte_order(arguments: Any) -> Any:

@@ -1,6 +1,6 @@
 """The spots of a picture: small places that can be recognised after any turn, mirror, crop or change of tone.
 
-A spot is a blob or a saddle in the thumbnail's detail, at one of a few scales. It is described by circular waves
+A spot is a blob in the thumbnail's detail, at one of a few scales. It is described by circular waves
 around it, which a turn only shifts in phase. Turned to the spot's own direction, the cosines are *even* and the
 sines *odd*: a mirror keeps the first and negates the second.
 """
@@ -21,6 +21,7 @@ from dl_split.scan.signature import FAINT
 WAVES = ((0, 4), (1, 4), (2, 3), (3, 3), (4, 2), (5, 2))
 """How often a wave goes round the spot, and how many radial profiles it has."""
 EVEN = sum(profiles for _, profiles in WAVES)
+_ORDERS = np.array([order for order, profiles in WAVES for _ in range(profiles)])
 LENGTH = 2 * EVEN - WAVES[0][1]
 SPOT = np.dtype([("x", "<f2"), ("y", "<f2"), ("level", "u1"), ("direction", "u1"), ("look", "i1", LENGTH)])
 """`x` and `y` run from -1 to 1 across the frame, `direction` is in 256ths of a turn, and `look` has length 127."""
@@ -31,12 +32,16 @@ SPOTS_BY_LEVEL = (48, 32, 22, 15, 11)
 FULL_SIDE = 128
 """The thumbnail that gets that many. A smaller one gets fewer, in proportion to its area."""
 SMALLEST_SIDE = 44
+"""Smaller thumbnails have too few spots to vote, and are matched as whole frames only."""
 WIDEST = 6
+"""A longer image is treated as if it had this aspect ratio."""
 RADIUS = 7
+"""Of the disc that describes a spot, in pixels of its level."""
 MARGIN = 4
 FAINTEST = 0.05
 BATCH = 8
 FLOOR = 0.15
+"""Grey levels of contrast, below which detail is taken for rounding."""
 
 
 def find_spots(greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float]) -> list[Spots]:
@@ -109,7 +114,7 @@ def _at_one_scale(sharp: Stack, most: int) -> tuple[Ints, Spots]:
 
 
 def _blobness(band: Stack) -> Stack:
-    """The size of the Hessian's determinant, which is small along a straight edge. It is 0 near the border."""
+    """The Hessian's determinant, which is small along a straight edge. It means nothing near the border."""
     width, pixels = band.shape[2], band.ravel()
     reach = width + 1
 
@@ -154,9 +159,6 @@ def _peak_offset(values: NDArray[np.float32], at: Ints, step: int) -> NDArray[np
     """Where a parabola through a peak and its two neighbours has its top."""
     before, after = values[at - step], values[at + step]
     return np.asarray((after - before) / (2 * (2 * values[at] - before - after) + 1e-9))
-
-
-_ORDERS = np.repeat(*zip(*WAVES, strict=True))
 
 
 @cache

@@ -49,7 +49,7 @@ class Chain:
 
     @classmethod
     def of(cls, rows: Ints, unit: Ints, links: SimilarLinks, probe: Probe) -> Self | None:
-        """The chain that one group's rows form, or None if they form a clump."""
+        """The chain that one group's rows form, or None if they link from end to end, as shots of one part do."""
         units, bead, weight = np.unique(unit[rows], return_inverse=True, return_counts=True)
         links = links.take(np.isin(links.first, rows))
 
@@ -63,7 +63,9 @@ class Chain:
             if (in_time := _in_time(len(units), first, second)) is None:
                 return None
             order, (first, second) = in_time, np.argsort(in_time)[np.stack([first, second])]
-        return cls(rows[np.argsort(np.argsort(order)[bead], kind="stable")], weight[order], first, second, mosaic)
+        rows = rows[np.argsort(np.argsort(order)[bead], kind="stable")]
+        is_clump = not mosaic and probe.are_linked(rows[:_PROBED], rows[-_PROBED:])
+        return None if is_clump else cls(rows, weight[order], first, second, mosaic)
 
     def crossings(self, split: Ints) -> tuple[Ints, Ints]:
         """The pairs of rows that are too near to be in two splits, but are. A row in none has `NOWHERE`."""
@@ -76,10 +78,7 @@ class Chain:
         return first, second
 
     def cut_off(self, wanted: float, shrinks: float, probe: Probe) -> Ints | None:
-        """The rows to exclude so that about `wanted` images come free at one end, less `shrinks` for each such row.
-
-        Shots of one part link from end to end, so no gap parts them.
-        """
+        """The rows to exclude so that about `wanted` images come free at one end, less `shrinks` for each row."""
         last = len(self.weight) - 1
         backwards = Chain(self.rows[::-1], self.weight[::-1], last - self.first, last - self.second, self.mosaic)
         chain = min(self, backwards, key=lambda one: one._best_cut(wanted, shrinks, 0)[:2])

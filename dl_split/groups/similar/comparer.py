@@ -90,7 +90,7 @@ def _compare_batches(
         measures["overlap"], measures["is_small"] = overlap_of(measures["warp"]), sides[0] <= SMALL_SIDE
         for at in np.flatnonzero(rules.needs_a_second_look(measures) & looks_twice).tolist():
             with suppress(OSError, UnreadableError):  # It was read a moment ago, or is gone: then there is no proof.
-                pair = (full_grey(Path(on_disk(one.root, one.paths[at])).read_bytes()) for one in (first, second))
-                measures["grain"][at] = shared_grain(*pair, measures["warp"][at : at + 1])
+                one, other = (full_grey(Path(on_disk(end.root, end.paths[at])).read_bytes()) for end in (first, second))
+                measures["grain"][at] = shared_grain(one, other, measures["warp"][at : at + 1])
         results.append(measures)
     return np.concatenate(results)

@@ -27,7 +27,7 @@ def _found_in(kept: Image.Image, other: Image.Image, warps: Warps) -> float:
     # Corners on whole pixels, of patches that lie within both images.
     steps = np.linspace(0, 1, _PLACES)
     corners = np.rint(np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * (size - side))
-    patches = np.tile(IDENTITY * (side / size)[:, None], (len(corners), 1, 1))
+    patches = np.tile(IDENTITY * (side / size)[:, None], (len(corners), 1, 1)).astype(np.float32)
     patches[:, :, 2] = (2 * corners + side) / size - 1
     onto_other = chained(warps, patches)
     inside = np.flatnonzero(abs(onto_other).sum(axis=2).max(axis=1) <= 1 + 4 / min(other.size))

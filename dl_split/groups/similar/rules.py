@@ -63,9 +63,10 @@ def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
     return np.asarray(is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= 0.7) & ~pairs["recoloured"])
 
 
-def are_near(pairs: Measures) -> Bools:
-    """No link, but too alike to be on two sides of a cut."""
-    return np.asarray((pairs["texture"] >= 0.4) & _has_evidence(pairs, GOOD_EVIDENCE))
+def are_near(pairs: Measures, strangers: Measures) -> Bools:
+    """No link, but too alike to be on two sides of a cut: more so than `strangers` from the same chain are."""
+    is_closer = pairs["distance"] < 0.8 * np.median(strangers["distance"])
+    return np.asarray(is_closer & (pairs["texture"] >= 0.3) & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
 def by_pixels(pairs: Measures) -> Bools:

@@ -68,8 +68,15 @@ class Search:
         candidates = self.candidates(everything, everything)
         candidates = candidates[np.unique(_pair_keys(candidates["image"], candidates["other"]), return_index=True)[1]]
         measures = compare(self.images, candidates, self.spread, looks_twice=False)
-        is_near = rules.are_near(measures)
+        is_near = rules.are_near(measures, self.strangers())
         return _as_links(candidates[is_near], measures[is_near], self.images.sizes)
+
+    def strangers(self) -> Measures:
+        """Images are in the order of their hashes, so those next to each other are random pairs."""
+        pairs = np.zeros(STRANGERS, CANDIDATE)
+        pairs["image"] = np.linspace(0, len(self.signatures) - 2, STRANGERS)
+        pairs["other"], pairs["warp"], pairs["by_spots"] = pairs["image"] + 1, IDENTITY, True
+        return compare(self.images, pairs, self.spread, looks_twice=False)
 
     def candidates(self, is_searched: Bools, is_query: Bools) -> Candidates:
         keep_freed_memory()
@@ -151,11 +158,7 @@ class _Linker:
     def _background(self) -> Background | None:
         if len(self._group) <= 2 * CROWD:
             return None
-        # Images are in the order of their hashes, so those next to each other are random pairs.
-        strangers = np.zeros(STRANGERS, CANDIDATE)
-        strangers["image"] = np.linspace(0, len(self._group) - 2, STRANGERS)
-        strangers["other"], strangers["warp"], strangers["by_spots"] = strangers["image"] + 1, IDENTITY, True
-        measures = compare(self._search.images, strangers, self._search.spread)
+        measures = self._search.strangers()
         return Background(
             max(float(np.median(measures["texture"])), 0), max(float(np.quantile(measures["evidence"], 0.75)), 0)
         )

@@ -48,7 +48,8 @@ def refuse_gutting(old: Manifest, new: Manifest, old_row: Ints) -> None:
             anew = "Draw into a new folder with -o" if old.lock else "Draw anew with --redraw"
             raise ImpossibleRequestError(
                 f"The search has improved since this split was drawn, and finds that {lost:,} of the"
-                f" {count(had.sum(), 'image')} in {SPLITS[split]} leak. Mending that would gut it, so nothing was changed.",
+                f" {count(had.sum(), 'image')} in {SPLITS[split]} leak."
+                " Mending that would gut it, so nothing was changed.",
                 f"{anew}, and train again. To mend the leaks regardless, add --relink.",
             )
 

@@ -21,7 +21,7 @@ def to_search(old: Manifest, new: Manifest, old_row: Ints, relink: bool) -> Bool
     was = np.append(old.links.cutting(np.zeros(len(old.table), bool)).group, -1)[old_row]
     now, is_old = new.links.cutting(np.zeros(len(new.table), bool)).group, old_row >= 0
     is_apart = is_old & (now != least_in_group(now, was + 1, is_old, 0))
-    return is_new | (is_old & any_in_group(is_apart, was + 1))
+    return np.asarray(is_new | (is_old & any_in_group(is_apart, was + 1)))
 
 
 def with_links(old: Manifest, new: Manifest, old_row: Ints, searcher: Searcher, relink: bool) -> tuple[Manifest, Bools]:

@@ -26,12 +26,16 @@ class Sheet:
     def __init__(self) -> None:
         self._tiles: dict[tuple[Pictures, int], int] = {}
 
-    def picture(self, pictures: Pictures, row: int, width: int, height: int, name: str) -> Html:
+    def picture(
+        self, pictures: Pictures, row: int, width: int, height: int, name: str, over: Html | None = None
+    ) -> Html:
         """A thumbnail is square, so it is stretched back to the image's shape."""
         down, across = divmod(self._tiles.setdefault((pictures, row), len(self._tiles)), _COLUMNS)
         aspect = min(max(width / height, 1 / _WIDEST), _WIDEST)
         shape = "" if aspect == 1 else f";height:{1 / aspect:.0%}" if aspect > 1 else f";width:{aspect:.0%}"
-        return el("div.frame", el("div.picture", role="img", aria_label=name, style=f"--x:{across};--y:{down}{shape}"))
+        return el(
+            "div.frame", el("div.picture", over, role="img", aria_label=name, style=f"--x:{across};--y:{down}{shape}")
+        )
 
     def style(self) -> str:
         if not self._tiles:

@@ -13,9 +13,11 @@ from dl_split.core.columns import Ints, split_values
 from dl_split.core.paths import file_name
 from dl_split.core.phrases import count
 from dl_split.core.splits import SPLITS
-from dl_split.core.table import ImageTable
+from dl_split.core.states import Basis
+from dl_split.core.table import ImageTable, is_in_split
 from dl_split.report.coverage_tables import comparison_note
 from dl_split.report.html.markup import Content, Html, breakable, card, choice, el
+from dl_split.report.html.shared_part import outlines
 from dl_split.report.html.sheet import Sheet
 from dl_split.scan.pictures import Pictures
 
@@ -40,23 +42,30 @@ class ThumbnailCards:
         cards = (
             against and self._strangers(against),
             self._linked(),
+            self._similar(),
             self._outside(outside),
             self._odd(assessment.coverage.odd),
             self._gallery(),
         )
         return [one for one in cards if one]
 
-    def _tile(self, row: int, *words: Content, **attributes: str) -> Html:
+    def _tile(self, row: int, *words: Content, over: Html | None = None, **attributes: str) -> Html:
         split, label = self._population.splits[self._table.split[row]], ", ".join(split_values(self._table.label[row]))
         caption = el(f"i.key.{split}"), el("b", split), f" {label}", words
-        return self._figure(self._table, self._population.pictures, row, caption, attributes)
+        return self._figure(self._table, self._population.pictures, row, caption, attributes, over)
 
     def _figure(
-        self, table: ImageTable, pictures: Pictures, row: int, caption: Content, attributes: dict[str, str]
+        self,
+        table: ImageTable,
+        pictures: Pictures,
+        row: int,
+        caption: Content,
+        attributes: dict[str, str],
+        over: Html | None = None,
     ) -> Html:
         assert table.measured is not None
         path, record = table.path[row], table.measured[row]
-        picture = self._sheet.picture(pictures, row, int(record["width"]), int(record["height"]), path)
+        picture = self._sheet.picture(pictures, row, int(record["width"]), int(record["height"]), path, over)
         words = el("figcaption", el("div", caption), el("div.name", breakable(file_name(path))))
         return el("figure.tile", picture, words, title=path, **attributes)
 
@@ -113,6 +122,33 @@ class ThumbnailCards:
             "similar": (group[links.similar.first] == group[members[0]]).any(),
         }
         return ", ".join(kind for kind, is_there in kinds.items() if is_there)
+
+    def _similar(self) -> Html | None:
+        """Links that cross splits come first. Then the weakest of each basis take turns, as the ones to doubt."""
+        present, links = self._population.present, self._population.links.recorded
+        if not len(links := links.take(present[links.first] & present[links.second] & ~np.isnan(links.overlap))):
+            return None
+        ends = self._table.split[links.first], self._table.split[links.second]
+        crosses = (ends[0] != ends[1]) & is_in_split(ends[0]) & is_in_split(ends[1])
+        weakest = np.argsort(links.strength, kind="stable")
+        by_look = links.basis[weakest] == Basis.LOOK
+        turn = np.where(by_look, np.cumsum(by_look), np.cumsum(~by_look))
+        blocks = []
+        for at in weakest[np.lexsort((turn, ~crosses[weakest]))][:_MOST_PAIRS].tolist():
+            link, (one, other) = links.spelled(at, self._table.path), outlines(links.warp[at])
+            tiles = el("div.tiles", self._tile(links.first[at], over=one), self._tile(links.second[at], over=other))
+            heading = (
+                el("b.lacking", "Across splits: ") if crosses[at] else None,
+                f"{link.basis}, {link.overlap:.0%} shared",
+            )
+            how = el("p.note", f"{link.transform}; strength {link.strength:.2f}")
+            blocks.append(el("div.group", el("h4", heading), tiles, how))
+        shown = f"The {len(blocks)} most doubtful of " if len(blocks) < len(links) else ""
+        note = (
+            f"{shown}{count(len(links), 'link')}, with the shared part outlined."
+            " By pixels, two images come from one exposure. By look, they show one object."
+        )
+        return card("Similar images", el("div.groups.pairs", blocks), note=note)
 
     def _outside(self, paths: Sequence[str]) -> Html | None:
         if not paths:

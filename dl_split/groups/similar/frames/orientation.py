@@ -68,10 +68,8 @@ BETWEEN = _between()
 INVERSE = BETWEEN[:, 0]
 
 
-def _warp(orientation: int) -> NDArray[np.float32]:
-    mirror = np.eye(2, 3, dtype=np.float32) * [
-        [-1 if orientation & axis else 1] for axis in (MIRROR_COLUMNS, MIRROR_ROWS)
-    ]
+def _warp(orientation: int) -> NDArray[np.float64]:
+    mirror = np.eye(2, 3) * [[-1 if orientation & axis else 1] for axis in (MIRROR_COLUMNS, MIRROR_ROWS)]
     return mirror[::-1] if orientation & TRANSPOSE else mirror
 
 

@@ -22,7 +22,7 @@ DENSE = 0.45
 def frame_candidates(signatures: NDArray[np.uint8], rows: Ints, is_query: Bools, jobs: int) -> Candidates:
     """Among `rows`, for those that are queries."""
     all_views = views(signatures)
-    rows = rows[all_views[:, OUTLINE].any(axis=(1, 2))[rows]]  # A flat frame has nothing to compare.
+    rows = rows[np.asarray(all_views[:, OUTLINE].any(axis=(1, 2)))[rows]]  # A flat frame has nothing to compare.
     if len(rows) < 2 or not is_query[rows].any():
         return np.zeros(0, CANDIDATE)
     outline, texture = (

@@ -47,7 +47,7 @@ def match_spots(looks: Looks, image: NDArray[np.int32], is_query: Bools, spread:
     matches = np.concatenate([np.zeros(0, np.int64), *spread(_search_cells, tasks())])
     matches.sort()
     # Of a match that was found twice, the distinct one comes last.
-    return matches[np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]]
+    return np.asarray(matches[np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]])
 
 
 def unpack(matches: Matches) -> tuple[Ints, Ints, Bools]:

@@ -78,9 +78,8 @@ def _tallies(
     order = np.argsort(keys, kind="stable")
     counts = np.unique(keys[order], return_counts=True)[1]
     order, counts = order[np.repeat(counts >= FEWEST_VOTES, counts)], counts[counts >= FEWEST_VOTES]
-    one, other, mirror, stretch, other_stretch = (
-        column[order] for column in (one, other, mirror, stretch, other_stretch)
-    )
+    one, other, mirror = one[order], other[order], mirror[order]
+    stretch, other_stretch = stretch[order], other_stretch[order]
     pair, starts = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
 
     # Places are complex numbers in the images' true shapes, where a turn and a scale are one factor.
