@@ -75,7 +75,7 @@ def warp(pictures: Stack, warps: Warps, side: int, chosen: NDArray[np.intp] | No
     size = np.array([[width], [height]], np.float32)
     in_pixels = warps * (size / 2)
     in_pixels[:, :, 2:] += size / 2 - 0.5
-    points: NDArray[np.float32] = in_pixels @ _grid(side)
+    points = np.asarray(in_pixels @ _grid(side), np.float32)
     x, y = points[:, 0], points[:, 1]
     is_shared = (x > BORDER - 0.6) & (x < width - BORDER - 0.4) & (y > BORDER - 0.6) & (y < height - BORDER - 0.4)
     np.clip(x, 0, width - 1.001, out=x)

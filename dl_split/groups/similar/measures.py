@@ -76,7 +76,7 @@ def measure(
     measures = unrelated(len(first))
     better, likeness = align(fixed, moving, warps, min(48, sides[0]), 4)
     # An outline that is dark in one and light in the other misleads the fit, but not the many spots inside it.
-    is_aligned = likeness >= LEAST_LIKENESS
+    is_aligned = likeness >= LEAST_LIKENESS * np.where(candidates["has_many_votes"], 2, 1)
     measures["warp"], measures["likeness"] = np.where(is_aligned[:, None, None], better, warps), likeness
     if len(kept := np.flatnonzero(is_aligned | candidates["has_many_votes"])):
         for name, values in _compared(fixed[kept], *warp(moving, measures["warp"][kept], sides[0], kept)).items():
