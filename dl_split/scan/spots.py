@@ -136,23 +136,25 @@ def _blobness(band: Stack) -> Stack:
 
 
 def _strongest_peaks(strength: Stack, most: int) -> Ints:
-    """Positions in the flattened stack."""
-    _, height, width = strength.shape
+    """Positions in the flattened stack, which has fewer than 2**20."""
+    count, height, width = strength.shape
     values = strength.ravel()
     middle = values[width:-width]
-    is_peak = (
-        (middle > FAINTEST) & (middle > values[width - 1 : -width - 1]) & (middle >= values[width + 1 : 1 - width])
-    )
+    is_peak = (middle > FAINTEST) & np.tile(_clear_of_margin(height, width), count)[width:-width]
+    is_peak &= (middle > values[width - 1 : -width - 1]) & (middle >= values[width + 1 : 1 - width])
     is_peak &= (middle > values[: -2 * width]) & (middle >= values[2 * width :])
     at = np.flatnonzero(is_peak) + width
-    owner, y, x = np.unravel_index(at, strength.shape)
-    kept = (np.minimum(x, y) >= MARGIN) & (x < width - MARGIN) & (y < height - MARGIN)
-    at, owner = at[kept], owner[kept]
-    corners = values[at[:, None] + np.array([-width - 1, 1 - width, width - 1, width + 1])]
-    kept = values[at] >= corners.max(axis=1, initial=0)
-    at, owner = at[kept], owner[kept]
-    order = np.argsort(owner << 32 | ~values[at].view(np.uint32), kind="stable")
-    return np.asarray(at[order[np.arange(len(at)) - np.searchsorted(owner, owner) < most]])
+    corners = [values[at + step] for step in (-width - 1, 1 - width, width - 1, width + 1)]
+    at = at[values[at] >= np.maximum.reduce(corners)]
+    owner = at // (height * width)
+    # Sorting the picture, the strength and the position as one number is far quicker than an argsort.
+    keys = np.sort(owner << 52 | (~values[at].view(np.uint32)).astype(np.int64) << 20 | at)
+    return np.asarray(keys[np.arange(len(at)) - np.searchsorted(owner, owner) < most] & 2**20 - 1)
+
+
+@cache
+def _clear_of_margin(height: int, width: int) -> NDArray[np.bool_]:
+    return np.pad(np.ones((height - 2 * MARGIN, width - 2 * MARGIN), bool), MARGIN).ravel()
 
 
 def _peak_offset(values: NDArray[np.float32], at: Ints, step: int) -> NDArray[np.float32]:

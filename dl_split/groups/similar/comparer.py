@@ -28,6 +28,7 @@ SMALL_SIDE = 40
 BATCH_PIXELS = 2**17
 """Few enough to stay in the processor's cache."""
 TASK_PIXELS = 2**19
+FEWEST_TASKS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +63,12 @@ def compare(images: Images, candidates: Candidates, spread: Spread, looks_twice:
         np.int64
     )
 
+    # A round of few pairs is still shared out, since the next has to wait for it.
+    batch_pixels = min(BATCH_PIXELS, max(int(np.sum(side**2)) // FEWEST_TASKS, BATCH_PIXELS // 4))
     batches = []
     for alike in rows_by_code((side * 1024 + other_side) * 2 + candidates["by_spots"]):
-        batches += np.array_split(alike, -(-len(alike) * side[alike[0]] ** 2 // BATCH_PIXELS))
-    tasks = list(bundles(batches, TASK_PIXELS // int(side.max(initial=1)) ** 2))
+        batches += np.array_split(alike, -(-len(alike) * side[alike[0]] ** 2 // batch_pixels))
+    tasks = list(bundles(batches, min(TASK_PIXELS // int(side.max(initial=1)) ** 2, len(side) // FEWEST_TASKS)))
 
     def arguments(batch: Ints) -> tuple[Any, ...]:
         sides = int(side[batch[0]]), int(other_side[batch[0]])
@@ -88,9 +91,10 @@ def _compare_batches(
         measures = measure(first.thumbnails(), second.thumbnails(), warps, sides, candidates)
         measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes)
         measures["overlap"], measures["is_small"] = overlap_of(measures["warp"]), sides[0] <= SMALL_SIDE
+        enough = rules.grain_needed(measures)
         for at in np.flatnonzero(rules.needs_a_second_look(measures) & looks_twice).tolist():
             with suppress(OSError, UnreadableError):  # It was read a moment ago, or is gone: then there is no proof.
                 one, other = (full_grey(Path(on_disk(end.root, end.paths[at])).read_bytes()) for end in (first, second))
-                measures["grain"][at] = shared_grain(one, other, measures["warp"][at : at + 1])
+                measures["grain"][at] = shared_grain(one, other, measures["warp"][at : at + 1], enough[at])
         results.append(measures)
     return np.concatenate(results)

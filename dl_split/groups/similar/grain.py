@@ -13,12 +13,13 @@ FAINT = 0.3
 _PLACES = 9
 
 
-def shared_grain(first: Image.Image, second: Image.Image, warps: Warps) -> float:
+def shared_grain(first: Image.Image, second: Image.Image, warps: Warps, enough: float) -> float:
     """How much of one image's finest detail the other has too: about 1 for a copy, whatever noise it has gained.
 
-    Resampling smooths the grain, so each image in turn stays on its own pixels, and the better turn counts.
+    Resampling smooths the grain, so each image in turn stays on its own pixels, until one shows `enough`.
     """
-    return max(_found_in(first, second, warps), _found_in(second, first, inverted(warps)))
+    found = _found_in(first, second, warps)
+    return found if found >= enough else max(found, _found_in(second, first, inverted(warps)))
 
 
 def _found_in(kept: Image.Image, other: Image.Image, warps: Warps) -> float:

@@ -27,7 +27,7 @@ class Background(NamedTuple):
 
 def one_exposure(pairs: Measures) -> Bools:
     """Most of what they share is the same to within resampling, whatever was painted on the rest."""
-    return _is_copy_like(pairs) & (pairs["grain"] >= _grain_needed(pairs))
+    return _is_copy_like(pairs) & (pairs["grain"] >= grain_needed(pairs))
 
 
 def same_surface(pairs: Measures, background: Background) -> Bools:
@@ -76,7 +76,7 @@ def by_pixels(pairs: Measures) -> Bools:
 
 
 def needs_a_second_look(pairs: Measures) -> Bools:
-    return _is_copy_like(pairs) & (_grain_needed(pairs) > 0)
+    return _is_copy_like(pairs) & (grain_needed(pairs) > 0)
 
 
 def _is_copy_like(pairs: Measures) -> Bools:
@@ -88,7 +88,7 @@ def _is_copy_like(pairs: Measures) -> Bools:
     )
 
 
-def _grain_needed(pairs: Measures) -> Floats:
+def grain_needed(pairs: Measures) -> Floats:
     """The less the thumbnails agree, the more the second look has to prove."""
     is_doubtful = pairs["could_be_reshot"] | (pairs["mismatch"] > 0.008)
     return np.where(is_doubtful, np.where((pairs["mismatch"] <= 0.002) & (pairs["foreign"] <= 0.02), 0.6, 0.9), 0)

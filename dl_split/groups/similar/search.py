@@ -102,9 +102,12 @@ class _Linker:
         """Go down each image's candidates, for as long as they look promising or keep being linked."""
         for by_spots in (True, False):
             goes_on = np.zeros(len(self._group), bool)
+            # Where spots have proved to work for both images, their frames have little to add.
+            has_partner = (np.bincount(self._group)[self._group] >= CLUMP) & (not by_spots)
             for rank in range(CROWD):
                 some = candidates[(candidates["rank"] == rank) & (candidates["by_spots"] == by_spots)]
-                self._judge(self._unsettled(some[some["is_promising"] | goes_on[some["image"]]]))
+                is_idle = has_partner[some["image"]] & has_partner[some["other"]]
+                self._judge(self._unsettled(some[some["is_promising"] | (goes_on[some["image"]] & ~is_idle)]))
                 goes_on[:] = False
                 goes_on[some["image"][self._group[some["image"]] == self._group[some["other"]]]] = True
 
