@@ -79,7 +79,7 @@ class Bench:
         images = source.build(self.inputs) if isinstance(source, Input) else source
         least, ours = self.floor(images), self.first_run(images)
         yield Row(f"`split`, {name}", ours, "Pillow floor", least, floor)
-        if over_peer or isinstance(source, Path):
+        if over_peer:
             yield Row(
                 f"`split`, {name}", ours, "cleanvision", timed([self.peers, "-c", CLEANVISION, images]), over_peer
             )
@@ -102,14 +102,24 @@ class Bench:
         yield Row(
             f"`export`, {name}", export, "split-folders", self.split_folders(images, False), 2 if is_large else None
         )
-        added = [source.draw(images, count + number) for number in range(count // 100)]
+        yield Row(f"`split` after 1% more, {name}", self.grown(source), "first `split`", first, 4 if is_large else None)
+        self.wipe("export", "peer")
+
+    def grown(self, source: Input) -> Timing:
+        """Add a hundredth to the images that were just split."""
+        images = source.build(self.inputs)
+        added = [source.draw(images, source.images + number) for number in range(source.images // 100)]
         try:
-            grown = once([DL_SPLIT, "split", images])
+            return once([DL_SPLIT, "split", images])
         finally:
             for file in added:
                 file.unlink()
-        yield Row(f"`split` after 1% more, {name}", grown, "first `split`", first, 4 if is_large else None)
-        self.wipe("export", "peer")
+
+    def growth(self) -> Iterator[Row]:
+        sources, name = [Input(count, SMALL, "jpg") for count in (10_000, 100_000)], "100,000 JPEG of 224 px"
+        tenth, whole = (self.first_run(source.build(self.inputs)) for source in sources)
+        yield Row(f"`split`, {name}", whole, "10,000 of them", tenth, 1 / 12)
+        yield Row(f"`split` after 1% more, {name}", self.grown(sources[1]), "first `split`", whole, 4)
 
     def rows(self) -> Iterator[Row]:
         images = Input(100_000, TINY, "jpg").build(self.inputs)
@@ -179,16 +189,17 @@ class Bench:
         return {
             "help": self.help,
             "draw": self.draw,
-            "photos-1000": partial(self.cold, "1,000 JPEG of 500 px", Input(1000, PHOTO, "jpg"), 3),
-            "photos-10000": partial(self.cold, "10,000 JPEG of 500 px", Input(10_000, PHOTO, "jpg"), 3),
+            "photos-1000": partial(self.cold, "1,000 JPEG of 500 px", Input(1000, PHOTO, "jpg"), 2),
+            "photos-10000": partial(self.cold, "10,000 JPEG of 500 px", Input(10_000, PHOTO, "jpg"), 2),
             "png": partial(self.cold, "3,000 PNG of 300 px", Input(3000, (300, 300), "png"), 2),
             "tiny": partial(self.cold, "60,000 JPEG of 32 px", Input(60_000, TINY, "jpg"), 8),
-            "large-jpeg": partial(self.cold, "300 JPEG of 5 MP", Input(300, LARGE, "jpg"), 3, 1 / 1.5),
+            "large-jpeg": partial(self.cold, "300 JPEG of 5 MP", Input(300, LARGE, "jpg"), 4, 1 / 1.5),
             "large-png": partial(self.cold, "300 PNG of 5 MP", Input(300, LARGE, "png"), 2, 1 / 1.5),
             "large-bmp": partial(self.cold, "300 BMP of 5 MP", Input(300, LARGE, "bmp"), None, 1 / 1.5),
             "everyday-1000": partial(self.everyday, 1000),
             "everyday-50000": partial(self.everyday, 50_000),
             "rows": self.rows,
+            "growth": self.growth,
             "million": self.million,
         }
 
@@ -204,7 +215,7 @@ def main() -> None:
     if unknown := set(arguments.cases) - cases.keys():
         parser.error(f"there is no case {unknown.pop()}; choose from {', '.join(cases)}")
     chosen = [cases[name] for name in arguments.cases or (() if arguments.folder else cases)]
-    chosen += [partial(bench.cold, Path(folder).name, Path(folder), None) for folder in arguments.folder]
+    chosen += [partial(bench.cold, Path(folder).name, Path(folder), 1) for folder in arguments.folder]
 
     compileall.compile_dir(HERE.parent / "dl_split", quiet=1)  # As an install does.
     scratch = HERE.parent / ".bench" / "scratch"

@@ -13,7 +13,8 @@ from dl_split.core.columns import Bools, Floats
 from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.measures import Measures
 
-SOME_EVIDENCE, GOOD_EVIDENCE = 6, 8
+LEAST_EVIDENCE, SOME_EVIDENCE, GOOD_EVIDENCE = 4, 6, 8
+MOST_OF_THE_FRAME = 0.7
 IDENTICAL = 0.001
 """A distance that needs no other evidence."""
 
@@ -60,7 +61,9 @@ def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
     """Tiny images and drawings have too little surface for evidence, so all the rest must agree the better."""
     farthest = np.where(candidates["stands_out"], np.where(pairs["is_small"], 0.05, 0.01), IDENTICAL)
     is_plain = (pairs["evidence"] < 2 * GOOD_EVIDENCE * pairs["texture"]) & (pairs["conflict"] <= 1.5)
-    return np.asarray(is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= 0.7) & ~pairs["recoloured"])
+    return np.asarray(
+        is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= MOST_OF_THE_FRAME) & ~pairs["recoloured"]
+    )
 
 
 def are_near(pairs: Measures, strangers: Measures) -> Bools:
@@ -81,10 +84,14 @@ def needs_a_second_look(pairs: Measures) -> Bools:
 
 def _is_copy_like(pairs: Measures) -> Bools:
     is_alike = pairs["mismatch"] <= np.where(pairs["texture"] >= 0.5, 0.05, 0.005)
-    is_exact = (pairs["mismatch"] <= 0.007) & (pairs["outline"] <= 0.001) & ~pairs["could_be_reshot"]
+    # A smooth part or a narrow overlap has little surface for evidence. Then the rest has to be all but exact.
+    is_turned_copy = (pairs["outline"] <= 0.001) & ~pairs["could_be_reshot"]
+    is_exact = (pairs["mismatch"] <= 0.007) & (
+        is_turned_copy | (pairs["distance"] <= 0.003) & (pairs["texture"] >= 0.9)
+    )
     return np.asarray(
         (is_alike & (pairs["foreign"] <= 0.1) & _has_evidence(pairs, GOOD_EVIDENCE))
-        | (is_exact & _has_evidence(pairs, GOOD_EVIDENCE / 2))
+        | (is_exact & _has_evidence(pairs, LEAST_EVIDENCE))
     )
 
 
@@ -96,4 +103,5 @@ def grain_needed(pairs: Measures) -> Floats:
 
 def _has_evidence(pairs: Measures, least: float) -> Bools:
     """A photo can be recoloured. A plain shape in another colour is another thing."""
-    return np.asarray(pairs["evidence"] >= least * np.where(pairs["recoloured"], 2, 1))
+    is_recoloured = pairs["recoloured"] & (pairs["overlap"] >= MOST_OF_THE_FRAME)
+    return np.asarray(pairs["evidence"] >= least * np.where(is_recoloured, 2, 1))

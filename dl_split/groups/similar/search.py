@@ -169,7 +169,11 @@ class _Linker:
     def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
         """The spare members of each large set of sure copies, and the one member that stays."""
         ends = self.linked["image"], self.linked["other"]
-        is_tight = self._is_sure & (self.measures["overlap"] >= 0.7) & (self._group[ends[0]] == self._group[ends[1]])
+        is_tight = (
+            self._is_sure
+            & (self.measures["overlap"] >= rules.MOST_OF_THE_FRAME)
+            & (self._group[ends[0]] == self._group[ends[1]])
+        )
         clump = components(len(is_new), ends[0][is_tight], ends[1][is_tight])
         is_spare = is_searched & (np.bincount(clump[is_searched], minlength=len(clump))[clump] >= CLUMP)
         # Only a new image may look for links, so it is a new one that stays.

@@ -15,6 +15,8 @@ from dl_split.groups.similar.tasks import Spread, bundles, in_threads, slices
 from dl_split.scan.spots import EVEN
 
 TREES = 2
+DEEP = 2_000_000
+"""Among more spots than this, a pair is parted more often on its way down, and one more tree makes up for it."""
 LEAF = 256
 """The usual number of spots in a cell that is searched in full. None has over twice as many."""
 MOST_PIVOTS = 128
@@ -38,7 +40,7 @@ def match_spots(looks: Looks, image: NDArray[np.int32], is_query: Bools, spread:
     """The matches of the spots that are queries, sorted. `image` says which image each spot is in."""
 
     def tasks() -> Iterator[tuple[Any, ...]]:
-        for tree in range(TREES):
+        for tree in range(TREES + (len(looks) > DEEP)):
             parts = _divided(looks, tree, jobs) if len(looks) > 2 * LEAF else [np.arange(len(looks))]
             parts = [part for part in parts if is_query[part].any()]
             for some in bundles(parts, 32 * LEAF):
