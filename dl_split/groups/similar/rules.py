@@ -96,9 +96,12 @@ def _is_copy_like(pairs: Measures) -> Bools:
 
 
 def grain_needed(pairs: Measures) -> Floats:
-    """The less the thumbnails agree, the more the second look has to prove."""
+    """The second look has the more to prove, the less the thumbnails agree and the more they look like two shots."""
     is_doubtful = pairs["could_be_reshot"] | (pairs["mismatch"] > 0.008)
-    return np.where(is_doubtful, np.where((pairs["mismatch"] <= 0.002) & (pairs["foreign"] <= 0.02), 0.6, 0.9), 0)
+    is_likely = (pairs["mismatch"] <= np.where(pairs["overlap"] < MOST_OF_THE_FRAME, 0.02, 0.002)) & (
+        pairs["foreign"] <= 0.02
+    )
+    return np.where(is_doubtful, np.where(is_likely, 0.6, 0.9), 0)
 
 
 def _has_evidence(pairs: Measures, least: float) -> Bools:
