@@ -302,3 +302,11 @@ def test_the_benchmark_scores_each_edit(work, random, monkeypatch, capsys):
     table = capsys.readouterr().out
     assert all(f"| {edit} | 100.0% |" in table for edit in MILD | HARD)
     assert "| originals merged | 0 |" in table
+
+
+def test_an_equalised_copy_of_a_small_part_on_a_plain_ground_is_found(random):
+    y, x = np.indices(size := (384, 384)) - 192
+    is_part = (abs(y) < 29) & (abs(x) < 160)
+    scenes = (np.where(is_part, 70 + 30 * grain(random, size, 12), 120 + grain(random, size, 200)) for _ in range(20))
+    originals = [grey(scene + random.normal(0, 0.6, size)) for scene in scenes]
+    assert groups(originals + list(map(ImageOps.equalize, originals[:8]))) == [*range(20), *range(8)]

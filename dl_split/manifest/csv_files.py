@@ -183,7 +183,9 @@ def parse_links(data: bytes, file: Path, paths: Texts) -> SimilarLinks:
         raise InputError(
             f"{file} has a strength, basis, overlap or warp that cannot be read: {error}.", _RESTORE
         ) from None
-    links = SimilarLinks(first, second, np.nan_to_num(strength), texts(cells["transform"]), bases, shares, warps)
+    links = SimilarLinks(
+        first, second, np.nan_to_num(strength).clip(0, 1), texts(cells["transform"]), bases, shares, warps
+    )
     return links.take((first >= 0) & (second >= 0))
 
 

@@ -81,6 +81,14 @@ def measure(
     if len(kept := np.flatnonzero(is_aligned | candidates["has_many_votes"])):
         for name, values in _compared(fixed[kept], *warp(moving, measures["warp"][kept], sides[0], kept)).items():
             measures[name][kept] = values
+    # A steep curve, as from equalising a part on a plain ground, changes contrast even within a cell.
+    is_retoned = candidates["stands_out"] & (measures["texture"] >= 0.3) & (measures["mismatch"] > 0.3)
+    if len(again := np.flatnonzero(is_retoned)):
+        moved, shared = warp(moving, measures["warp"][again], sides[0], again)
+        retried = _compared(*_in_one_tone(fixed[again], moved), shared)
+        is_better = retried["mismatch"] < 0.7 * measures["mismatch"][again]
+        for name, values in retried.items():
+            measures[name][again[is_better]] = values[is_better]
     measures["recoloured"] = _recoloured(first, second)
     return measures
 
@@ -158,6 +166,14 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np
         "conflict": _quantile(excess, counts, 0.95),
         "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
     }
+
+
+def _in_one_tone(fixed: Stack, moved: Stack) -> tuple[Stack, Stack]:
+    """Give both pictures of each pair the grey levels of the one with less contrast, rank by rank."""
+    both = np.stack([fixed, moved]).reshape(2, len(fixed), -1)
+    levels = np.sort(both[both.std(axis=2).argmin(axis=0), np.arange(len(fixed))])
+    np.put_along_axis(both, np.argsort(both, kind="stable"), levels[None], axis=2)
+    return both[0].reshape(fixed.shape), both[1].reshape(fixed.shape)
 
 
 def _paint_out(fixed: Stack, moved: Stack, shared: Stack) -> Stack:
