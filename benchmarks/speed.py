@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/speed.py --peers PYTHON [--folder IMAGES]... [CASE]...
 
-PYTHON has benchmarks/peers.txt installed. With no case named, all run; the inputs take about 15 GB.
+PYTHON has benchmarks/peers.txt installed. With no case named, all run; the inputs take about 20 GB.
 """
 
 import argparse

@@ -51,6 +51,8 @@ class Chain:
     def of(cls, rows: Ints, unit: Ints, links: SimilarLinks, probe: Probe) -> Self | None:
         """The chain that one group's rows form, or None if they link from end to end, as shots of one part do."""
         units, bead, weight = np.unique(unit[rows], return_inverse=True, return_counts=True)
+        if len(units) <= _SHORTEST_CHAIN:
+            return None
         links = links.take(np.isin(links.first, rows))
 
         def ends(pairs: SimilarLinks) -> tuple[Ints, Ints]:
