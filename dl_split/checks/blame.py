@@ -11,7 +11,7 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import TEST
 from dl_split.core.summaries import Count, Link
-from dl_split.core.table import ImageTable, is_in_split
+from dl_split.core.table import ImageTable
 from dl_split.groups.links import Links, explain
 
 _MOST_NAMED = 3
@@ -75,8 +75,7 @@ def _dragged_along(population: Population) -> Iterator[Finding]:
 
 def _alike_across_splits(population: Population) -> Iterator[Finding]:
     table, alike = population.table, population.links.recorded.take(population.links.overruled)
-    ends = table.split[alike.first], table.split[alike.second]
-    if len(alike := alike.take((ends[0] != ends[1]) & is_in_split(ends[0]) & is_in_split(ends[1]))):
+    if len(alike := alike.take(alike.crosses(table.split))):
         closest = [alike.spelled(at, table.path) for at in np.argsort(-alike.strength, kind="stable").tolist()]
         yield finding(
             "look-alikes-apart",

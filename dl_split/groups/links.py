@@ -12,7 +12,7 @@ from dl_split.core.columns import Bools, Floats, Ints, Texts, blank, first_rows,
 from dl_split.core.paths import PathLike, PathMatcher
 from dl_split.core.states import Basis
 from dl_split.core.summaries import Grouping, Link
-from dl_split.core.table import ImageTable
+from dl_split.core.table import ImageTable, is_in_split
 from dl_split.dataset.object_ids import roboflow_sources
 from dl_split.groups.components import components
 
@@ -52,6 +52,11 @@ class SimilarLinks:
         _, once = np.unique(low * (int(high.max(initial=0)) + 2) + high, return_index=True)
         return moved.take(once[(low[once] >= 0) & (low[once] != high[once])])
 
+    def crosses(self, split: Ints) -> Bools:
+        """The links whose ends are in two splits, by each row's `split`."""
+        one, other = split[self.first], split[self.second]
+        return np.asarray((one != other) & is_in_split(one) & is_in_split(other))
+
     def spelled(self, at: int, paths: Texts) -> Link:
         one, other = paths[self.first[at]], paths[self.second[at]]
         overlap = None if np.isnan(self.overlap[at]) else float(self.overlap[at])
@@ -86,6 +91,11 @@ class Links:
     def cutting(self, cut: Bools) -> Self:
         """The same links with these rows cut, and no others."""
         return self if np.array_equal(cut, self.cut) else replace(self, cut=cut)
+
+    @property
+    def whole(self) -> Self:
+        """The same links with no row cut."""
+        return self.cutting(np.zeros_like(self.cut))
 
     def joining(self, found: SimilarLinks) -> Self:
         """With those of the links `found` that join two groups."""

@@ -81,9 +81,7 @@ class Searcher:
 
     @contextmanager
     def _search(self, rows: Ints) -> Iterator[Search]:
-        scanner, ids = self.pictures.scanner, self.pictures.ids[rows]
-        measured = (self.pictures.measured() if self.table.measured is None else self.table.measured)[rows]
-        sizes = np.stack([measured["width"], measured["height"]], axis=1).astype(np.int64)
+        scanner, ids, sizes = self.pictures.scanner, self.pictures.ids[rows], self._sizes[rows]
         images = Images(scanner.run.cache.file, ids, sizes, str(self.table.root), self.table.path[rows])
         spots = AllSpots(*scanner.spots(ids), np.sqrt(np.clip(sizes[:, 0] / sizes[:, 1], 1 / WIDEST, WIDEST)))
 
@@ -93,6 +91,11 @@ class Searcher:
         jobs = scanner.run.options.jobs
         with abandoned_on_error(LocalWorkers(workers_worth_starting(len(self.table), 0, jobs))) as workers:
             yield Search(images, scanner.signatures(ids), spots, may_join, workers.spread, jobs)
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        measured = self.pictures.measured() if self.table.measured is None else self.table.measured
+        return np.stack([measured["width"], measured["height"]], axis=1).astype(np.int64)
 
     @cached_property
     def _certain(self) -> Links:

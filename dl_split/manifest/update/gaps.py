@@ -23,7 +23,7 @@ def with_wide_gaps(manifest: Manifest, searcher: Searcher, is_changed: Bools, is
     """Look at the chains in which an image `is_changed`. One that `is_placed` from before is the last to go."""
     if not manifest.cut.any() or manifest.settings.similar == "off":
         return manifest
-    whole = manifest.links.cutting(np.zeros_like(is_changed))
+    whole = manifest.links.whole
     in_chain = any_in_group(manifest.cut, whole.group) & any_in_group(is_changed, whole.group)
     is_fixed = any_in_group(locked_split(manifest.lock, manifest.table) != NOWHERE, whole.unit)
 
@@ -47,7 +47,7 @@ def with_wide_gaps(manifest: Manifest, searcher: Searcher, is_changed: Bools, is
     while True:
         split = _split_of(manifest)
         found = searcher.links(in_chain & (split != NOWHERE), among=split != NOWHERE)
-        across = found.take((split[found.first] != split[found.second]) & ~replace(whole, recorded=found).overruled)
+        across = found.take(found.crosses(split) & ~replace(whole, recorded=found).overruled)
         parted = parting(manifest, across.first, across.second)
         # The other links hold together what the gaps have left in pieces.
         before, manifest = manifest.cut, replace(parted, links=parted.links.joining(found))

@@ -18,8 +18,8 @@ def to_search(old: Manifest, new: Manifest, old_row: Ints, relink: bool) -> Bool
     searched = set(old.table.sha256[~old.lost].tolist())
     is_new = np.array([digest not in searched for digest in new.table.sha256.tolist()], bool)
     # The search does not compare what is already in one group. So it has more to find where a group has come apart.
-    was = np.append(old.links.cutting(np.zeros(len(old.table), bool)).group, -1)[old_row]
-    now, is_old = new.links.cutting(np.zeros(len(new.table), bool)).group, old_row >= 0
+    was = np.append(old.links.whole.group, -1)[old_row]
+    now, is_old = new.links.whole.group, old_row >= 0
     is_apart = is_old & (now != least_in_group(now, was + 1, is_old, 0))
     return np.asarray(is_new | (is_old & any_in_group(is_apart, was + 1)))
 

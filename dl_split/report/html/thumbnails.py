@@ -14,7 +14,7 @@ from dl_split.core.paths import file_name
 from dl_split.core.phrases import count
 from dl_split.core.splits import SPLITS
 from dl_split.core.states import Basis
-from dl_split.core.table import ImageTable, is_in_split
+from dl_split.core.table import ImageTable
 from dl_split.report.coverage_tables import comparison_note
 from dl_split.report.html.markup import Content, Html, breakable, card, choice, el
 from dl_split.report.html.shared_part import outlines
@@ -128,8 +128,7 @@ class ThumbnailCards:
         present, links = self._population.present, self._population.links.recorded
         if not len(links := links.take(present[links.first] & present[links.second] & ~np.isnan(links.overlap))):
             return None
-        ends = self._table.split[links.first], self._table.split[links.second]
-        crosses = (ends[0] != ends[1]) & is_in_split(ends[0]) & is_in_split(ends[1])
+        crosses = links.crosses(self._table.split)
         weakest = np.argsort(links.strength, kind="stable")
         by_look = links.basis[weakest] == Basis.LOOK
         turn = np.where(by_look, np.cumsum(by_look), np.cumsum(~by_look))
