@@ -53,6 +53,7 @@ from .core.summaries import Change as Change
 from .core.summaries import Count as Count
 from .core.summaries import Grouping as Grouping
 from .core.summaries import Link as Link
+from .core.summaries import Reading as Reading
 from .core.summaries import SetSummary as SetSummary
 from .core.summaries import Tally as Tally
 from .core.summaries import Understanding as Understanding

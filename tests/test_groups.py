@@ -3,54 +3,9 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import pytest
 from drawn import part, photo, shot
 from PIL import Image, ImageOps
 from support import picture, read_csv
-
-from dl_split.core.columns import texts
-from dl_split.dataset.labels.words import VerdictWords
-from dl_split.dataset.object_ids import guess_depth, guessed_ids
-
-
-def guess(names, label=lambda name: ""):
-    depth = guess_depth(texts(names), texts(map(label, names)), VerdictWords())
-    return guessed_ids(texts(names), depth)[0] if depth else None
-
-
-def family(form, parts=range(17, 37), views=("top", "side", "base")):
-    return [
-        form.format(part=part, view=view, lot=part // 4, day=part // 4) + ".png" for part in parts for view in views
-    ]
-
-
-@pytest.mark.parametrize(
-    ("names", "expected"),
-    [
-        (family("p{part:03}_{view}"), "p017"),
-        (family("p{part:03}{view}", views="ab"), "p017"),
-        (family("{part}_{view}", views=range(4)), "17"),
-        (family("line1_p{part}_{view}_ok"), "line1_p17"),
-        (family("lot{lot}_p{part}_{view}"), "lot4_p17"),
-        (family("2024030{day}_p{part}_{view}"), "20240304_p17"),
-        (family("p{part}_cam{view}", views=("1_exp1", "1_exp2", "2_exp1", "2_exp2")), "p17"),
-        (family("240301_1015{part}_CAM{view}", views=(1, 2)), "240301_101517"),
-        (family("p{part}_{view}", views=range(50)), "p17"),
-        (family("cam{view}_SN{part}_OK", views=(1, 2)), "SN17"),
-        (family("OK/SN10{part}/{view}"), "SN1017"),
-        (family("{view}_{part}", views=("crack", "rust")), None),
-        (family("exp{view}_num_{part}", views=range(6), parts=range(100, 160)), None),
-        (family("2024-03-{part}_{view}", parts=range(10, 30)), None),
-        ([f"{n * 2654435761 % 2**64 * 40503:024x}.png" for n in range(1, 400)], None),
-    ],
-)
-def test_object_ids_are_guessed_from_small_families_of_names(names, expected):
-    assert guess(names) == expected
-
-
-def test_neither_labels_nor_classes_are_mistaken_for_objects():
-    assert guess(family("part_{part}_{view}", views=("good", "bad")), lambda name: name[8:]) is None
-    assert guess(family("class{part}_{view}", views=range(20)), lambda name: name[:7]) is None
 
 
 def test_views_copies_and_roboflow_variants_stay_together(work):
@@ -62,7 +17,7 @@ def test_views_copies_and_roboflow_variants_stay_together(work):
     groups = work.split().column("group")
     assert groups["again_good.png"] == groups["p03_top_good.png"] == groups["p03_side_good.png"]
     assert len(set(groups.values())) == 13
-    assert len(set(work.split("--object", "none", "--redraw").column("group").values())) == 25
+    assert len(set(work.split("--object", "none", "--redraw").column("group").values())) == 26
 
 
 def test_an_object_id_may_be_made_of_several_fields(work):

@@ -104,19 +104,6 @@ def test_a_stray_verdict_word_does_not_outweigh_class_folders(work):
     assert set(labels(work).values()) == {"cat", "dog"}
 
 
-def test_two_readings_of_the_folders_stop_and_offer_a_pattern_for_each(work):
-    work.images(["cap/dent/a.png", "cap/rust/b.png", "lid/dent/c.png"])
-    upper, lower = work.refused("split", "images").split('"')[1::2]
-    assert list(labels(work, "--pattern", upper).values()) == ["cap", "cap", "lid"]
-    assert list(labels(work, "--pattern", lower).values()) == ["dent", "rust", "dent"]
-
-
-def test_families_of_names_offer_the_pattern_that_reads_them(work):
-    work.images(f"{name}_{n}.png" for name in ("crack", "pitted_surface") for n in range(4))
-    [found] = work.json("scan", "images").findings("name-families")
-    assert set(labels(work, "--pattern", found["remedy"].split('"')[1]).values()) == {"crack", "pitted_surface"}
-
-
 def test_verdicts_follow_from_a_good_class(work):
     work.images(["good/a.png", "scratch/b.png", "dent/c.png"])
     assert list(labels(work, column="verdict").values()) == ["bad", "good", "bad"]
@@ -232,8 +219,3 @@ def test_numbers_and_dates_of_any_locale(work, cells, expected):
 def test_one_stray_good_word_does_not_label_a_data_set(work):
     work.images([*(f"img{n}.png" for n in range(20)), "lens_ok.png"])
     assert set(labels(work).values()) == {""}
-
-
-def test_one_verdict_for_all_images_offers_the_folders(work):
-    work.images(f"{kind}/weld_pass{n}.png" for kind in ("porosity", "crack") for n in range(2))
-    assert "--labels folders" in work.json("scan", "images").findings("other-labels")[0]["remedy"]

@@ -350,7 +350,7 @@ def test_labels_that_arrive_later_are_offered_and_labels_that_vanish_stop_the_up
     work.run("label", "splits", "--to", "bad", "a.png")
     assert work.manifest().splits == before.splits
     work.write("images/labels.csv", "".join(f"{name}.png,x\n" for name in "abcdefghij"))
-    assert work.json("update", "splits").findings("other-labels")
+    assert work.json("update", "splits").findings("other-reading")
     assert work.split("--redraw")["b.png"]["label"] == "x"
     work.write("images/labels.csv", "b.png,x\n")
     assert "lost their label" in work.refused("update", "splits")

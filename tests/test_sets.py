@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dl_split.core.columns import texts
 from dl_split.core.errors import UsageError
 from dl_split.core.table import ImageTable
-from dl_split.dataset.labels.sources import read_fields
+from dl_split.dataset.fields import read_fields
 from dl_split.dataset.patterns import compile_pattern
 from dl_split.dataset.values import Values
 from dl_split.sets.definitions import SetDefinition, Sets

@@ -15,6 +15,7 @@ from dl_split.annotations.pairing import ImageIndex, Match
 from dl_split.core.errors import InputError
 from dl_split.core.paths import file_name, folder_of, stem
 from dl_split.core.splits import NOWHERE, SPLITS, split_mentioned
+from dl_split.core.text_files import CodePage
 
 _START_BYTES = 65536
 _COCO_NAME = re.compile(r"coco|annotations|instances", re.IGNORECASE)
@@ -55,15 +56,15 @@ class Entry(NamedTuple):
 class Coco(Annotations):
     format, title = "coco", "COCO"
 
-    def __init__(self, root: Path, images: ImageIndex, files: Sequence[str]) -> None:
-        super().__init__(root)
+    def __init__(self, root: Path, images: ImageIndex, files: Sequence[str], code_page: CodePage) -> None:
+        super().__init__(root, code_page)
         self.entry_of: dict[int, Entry] = {}
         self.files: list[CocoFile] = []
         # A JSON file that is named after an image is about that image alone.
         names = [file for file in files if file.lower().endswith(".json")]
         names = [file for file in names if len(names) < 100 or not images.find(stem(file), folder_of(file)).rows]
         for name in sorted(names, key=lambda name: ("instances" not in file_name(name), name)):
-            if file := _read(root, name):
+            if file := _read(root, name, code_page):
                 self._pair(file, images)
         self.file_of = {row: self.entry_of[row].file.path for row in sorted(self.entry_of)}
 
@@ -136,7 +137,7 @@ def _known(size: list[Any]) -> list[float]:
     return size if is_numbers(size) else [0, 0]
 
 
-def _read(root: Path, name: str) -> CocoFile | None:
+def _read(root: Path, name: str, code_page: CodePage) -> CocoFile | None:
     """None for JSON of another kind. A broken COCO file stops the run, since it may hold every label."""
     try:
         with (root / name).open("rb") as stream:
@@ -145,7 +146,7 @@ def _read(root: Path, name: str) -> CocoFile | None:
             is_failed_export = not start.strip() and _COCO_NAME.search(file_name(name))
             if not (is_failed_export or (_COCO_KEY.search(start) and _COCO_LIST.search(start))):
                 return None
-            content = parse_json(data + stream.read())
+            content = parse_json(data + stream.read(), code_page)
         if not isinstance(content, dict) or not {"images", "categories"} <= content.keys():
             return None  # Captions, predictions or a table.
         if "annotations" not in content:

@@ -5,16 +5,17 @@ import math
 from typing import Any
 
 from dl_split.annotations.model import BrokenError, text_of
+from dl_split.core.text_files import CodePage
 
 Json = dict[str, Any]
 
 
-def parse_json(data: bytes) -> Any:
+def parse_json(data: bytes, code_page: CodePage) -> Any:
     try:
         try:
             return json.loads(data)
         except UnicodeDecodeError:
-            return json.loads(text_of(data))
+            return json.loads(text_of(data, code_page))
     except json.JSONDecodeError as error:
         raise BrokenError(f"it is not valid JSON ({error.msg})", f"line {error.lineno}") from None
     except (RecursionError, ValueError):

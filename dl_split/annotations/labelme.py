@@ -8,6 +8,7 @@ from dl_split.annotations.json_files import Json, is_numbers, name_in, parse_jso
 from dl_split.annotations.model import BrokenError, Edit, Objects, is_plain
 from dl_split.annotations.sidecars import Sidecars
 from dl_split.core.errors import UsageError
+from dl_split.core.text_files import CodePage
 
 
 class LabelMe(Sidecars):
@@ -17,7 +18,7 @@ class LabelMe(Sidecars):
         return bool(re.search(r'"(shapes|imageData)"\s*:', start))
 
     def objects(self, row: int) -> Objects:
-        content = _parse(self.read(self.file_of[row]))
+        content = _parse(self.read(self.file_of[row]), self.code_page)
         shapes = content["shapes"]
         # Shapes with one group id are the parts of one object.
         parts = {(name_in(shape, "label"), name_in(shape, "group_id") or at) for at, shape in enumerate(shapes)}
@@ -27,7 +28,7 @@ class LabelMe(Sidecars):
 
     def rewritten(self, row: int, edit: Edit) -> bytes:
         data = self.read(self.file_of[row]) if row in self.file_of else _without_shapes(edit.size)
-        content = _parse(data)
+        content = _parse(data, self.code_page)
         new: Json = content | {"imagePath": edit.image_name, "shapes": []}
         # LabelMe prefers an embedded picture to the file beside it.
         new["imageData"] = None if edit.has_new_pixels else content.get("imageData")
@@ -41,8 +42,8 @@ class LabelMe(Sidecars):
         return data if new == content and is_plain(data) else json.dumps(new, indent=2).encode() + b"\n"
 
 
-def _parse(data: bytes) -> Json:
-    content = parse_json(data)
+def _parse(data: bytes, code_page: CodePage) -> Json:
+    content = parse_json(data, code_page)
     if not isinstance(content, dict) or not isinstance(content.get("shapes"), list):
         raise BrokenError("it has no list of shapes")
     if not isinstance(content.get("flags") or {}, dict):

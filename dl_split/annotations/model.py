@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 
 from dl_split.annotations.geometry import Warp
 from dl_split.core.errors import InputError
-from dl_split.core.text_files import decode
+from dl_split.core.text_files import CodePage, decode
 
 
 class BrokenError(Exception):
@@ -53,8 +53,9 @@ class Annotations(ABC):
     is_upright: ClassVar[bool] = False
     """Whether coordinates are known to describe an image after its EXIF orientation is applied."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, code_page: CodePage) -> None:
         self.root = root
+        self.code_page = code_page
         self.file_of: dict[int, str] = {}
         self.remark = ""
         """What the summary should add about how these files were read."""
@@ -115,9 +116,9 @@ def is_plain(data: bytes) -> bool:
     return data.isascii() and b"\0" not in data
 
 
-def text_of(data: bytes) -> str:
+def text_of(data: bytes, code_page: CodePage) -> str:
     """Most annotations are plain ASCII, and detecting that would take longer than parsing them."""
     try:
-        return data.decode() if is_plain(data) else decode(data, Path())
+        return data.decode() if is_plain(data) else decode(data, Path(), code_page)
     except InputError:
-        raise BrokenError("it is not text in a known encoding") from None
+        raise BrokenError("it is not text in a known encoding, which --encoding can name") from None

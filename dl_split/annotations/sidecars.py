@@ -6,9 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
-from dl_split.annotations.model import Annotations, BrokenError, Edit, text_of
+from dl_split.annotations.model import Annotations, BrokenError, Edit
 from dl_split.annotations.pairing import ImageIndex, is_annotation_folder
 from dl_split.core.paths import folder_of, stem
+from dl_split.core.text_files import CodePage
 
 _SAMPLE = 100
 _START_BYTES = 65536
@@ -17,8 +18,8 @@ _START_BYTES = 65536
 class Sidecars(Annotations):
     extension: ClassVar[str]
 
-    def __init__(self, root: Path, images: ImageIndex, files: Sequence[str]) -> None:
-        super().__init__(root)
+    def __init__(self, root: Path, images: ImageIndex, files: Sequence[str], code_page: CodePage) -> None:
+        super().__init__(root, code_page)
         candidates = [file for file in files if file.lower().endswith(self.extension)]
         # Captions and camera metadata share their images' stems too.
         if any(self._sample(candidates)):
@@ -53,10 +54,10 @@ class Sidecars(Annotations):
         """None for a file that shows nothing either way."""
         try:
             start = self.read(file, _START_BYTES)
-            # The start of a long file may end within a character, but what gives the format away is ASCII.
-            text = text_of(start) if len(start) < _START_BYTES else start.replace(b"\0", b"").decode("latin-1")
         except BrokenError:
             return None
+        # What gives a format away is ASCII, whatever the encoding.
+        text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")
         return self.looks_right(text) if text.strip() else None
 
     def _pair(self, images: ImageIndex, files: Sequence[str]) -> None:

@@ -13,6 +13,7 @@ from dl_split.annotations.geometry import Warp
 from dl_split.annotations.model import BrokenError, Edit, Objects, is_odd_box, is_plain, text_of
 from dl_split.annotations.sidecars import Sidecars
 from dl_split.core.errors import UsageError
+from dl_split.core.text_files import CodePage
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
@@ -25,11 +26,11 @@ class Voc(Sidecars):
 
     def objects(self, row: int) -> Objects:
         data = self.read(self.file_of[row])
-        return _objects(_parse(data), data)
+        return _objects(_parse(data, self.code_page), data)
 
     def rewritten(self, row: int, edit: Edit) -> bytes:
         data = self.read(self.file_of[row]) if row in self.file_of else _without_objects(edit.size)
-        top = _parse(data)
+        top = _parse(data, self.code_page)
         names = _objects(top, data).classes
         is_renamed = any(edit.renaming.get(name, name) != name for name in names)
         named_image = _first(top, "filename")
@@ -46,11 +47,11 @@ class Voc(Sidecars):
         return ElementTree.tostring(top, "unicode").encode("utf-8", "xmlcharrefreplace") + b"\n"
 
 
-def _parse(data: bytes) -> Element:
+def _parse(data: bytes, code_page: CodePage) -> Element:
     if b"encoding" in data[:100]:
         with suppress(BrokenError, ValueError, LookupError):  # Editors change an encoding, but not its declaration.
             return _parse_xml(data, b"<!DOCTYPE" in data)
-    text = text_of(data)
+    text = text_of(data, code_page)
     body = text.lstrip()
     # Nothing may precede a declaration, so blank lines go after it. That keeps the line numbers.
     declaration = re.match(r"(<\?xml[^>]*>)?", body)

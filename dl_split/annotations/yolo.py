@@ -14,6 +14,7 @@ from dl_split.annotations.sidecars import Sidecars
 from dl_split.annotations.yolo_classes import MOST_CLASSES, ClassList, ClassLists
 from dl_split.core.paths import folder_of
 from dl_split.core.text import as_number
+from dl_split.core.text_files import CodePage
 
 _OVERHANG = 0.01
 """How far outside 0 to 1 Ultralytics lets a coordinate be."""
@@ -30,9 +31,9 @@ class _Line(NamedTuple):
 class Yolo(Sidecars):
     format, title, extension, is_upright = "yolo", "YOLO", ".txt", True
 
-    def __init__(self, root: Path, images: ImageIndex, files: Sequence[str]) -> None:
-        super().__init__(root, images, files)
-        lists = ClassLists(root, files)
+    def __init__(self, root: Path, images: ImageIndex, files: Sequence[str], code_page: CodePage) -> None:
+        super().__init__(root, images, files, code_page)
+        lists = ClassLists(root, files, code_page)
         self._list_of = {
             folder: lists.for_folder(folder) for folder in sorted(set(map(folder_of, self.file_of.values())))
         }
@@ -96,7 +97,7 @@ def _parse(data: bytes, classes: ClassList | None) -> list[_Line]:
     points, per_point = classes.keypoint_shape if classes else (0, 2)
     known = len(classes.names) if classes else MOST_CLASSES
     lines = []
-    for number, cells in _cells(text_of(data)):
+    for number, cells in _cells(text_of(data, CodePage())):
         where = f"line {number}"
         try:
             index, *values = map(float, cells)

@@ -8,7 +8,7 @@ from typing import Any
 
 from dl_split.core.errors import InputError
 from dl_split.core.paths import file_name, folder_of
-from dl_split.core.text_files import read_text
+from dl_split.core.text_files import CodePage, read_text
 from dl_split.core.yaml_files import parse_yaml
 
 MOST_CLASSES = 100_000
@@ -39,7 +39,8 @@ def is_class_file(path: str) -> bool:
 class ClassLists:
     """The class files among a data set's files. Each annotation follows the nearest one above it."""
 
-    def __init__(self, root: Path, files: Sequence[str]) -> None:
+    def __init__(self, root: Path, files: Sequence[str], code_page: CodePage | None = None) -> None:
+        self._code_page = code_page
         self._root = root
         self._files = defaultdict(list)
         for file in sorted(filter(is_class_file, files), key=_preference):
@@ -57,7 +58,7 @@ class ClassLists:
 
     def _first_in(self, folder: str) -> ClassList | None:
         if folder not in self._in_folder:
-            lists = (read_class_list(self._root, file) for file in self._files.get(folder, ()))
+            lists = (read_class_list(self._root, file, self._code_page) for file in self._files.get(folder, ()))
             self._in_folder[folder] = next(filter(None, lists), None)
         return self._in_folder[folder]
 
@@ -67,9 +68,9 @@ def _preference(file: str) -> tuple[bool, bool, str]:
     return not name.startswith("data"), not name.endswith((".yaml", ".yml")), file
 
 
-def read_class_list(root: Path, file: str) -> ClassList | None:
+def read_class_list(root: Path, file: str, code_page: CodePage | None) -> ClassList | None:
     """None for a file that names no classes, such as a trainer's settings."""
-    text = read_text(root / file)
+    text = read_text(root / file, code_page)
     if not file.lower().endswith((".yaml", ".yml")):
         lines = [line.strip() for line in text.splitlines() if line.strip()]
         return ClassList(file, lines, {}) if lines else None

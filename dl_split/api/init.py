@@ -13,6 +13,7 @@ from dl_split.core.paths import absolute
 from dl_split.core.writing import replace_file
 from dl_split.dataset.config_template import config_text
 from dl_split.dataset.read import read_dataset
+from dl_split.groups.search import linked
 from dl_split.scan.run import Run
 
 
@@ -42,4 +43,4 @@ def init(images: Folders, *, dry_run: bool = False, **options: Unpack[ReadOption
 def _init(run: Run, images: Folders, here: Path, **options: Unpack[ReadOptions]) -> str:
     given = replace(run.options, config=replace(run.options.config, settings={}))
     folders = given.folders(images)
-    return config_text(read_dataset(run, folders, given.settings()), folders, here, given.given)
+    return config_text(linked(read_dataset(run, folders, given.settings()))[0], folders, here, given.given)

@@ -10,11 +10,11 @@ from dl_split.core.columns import count_values
 from dl_split.core.findings import Finding, as_configured
 from dl_split.core.keywords import ReadOptions
 from dl_split.core.options import Folders
-from dl_split.core.summaries import Grouping, Understanding
-from dl_split.dataset.existing_split import in_existing_split
-from dl_split.dataset.read import read_dataset
+from dl_split.core.summaries import Grouping, Reading, Understanding
+from dl_split.dataset.offers import as_readings, doubt_findings, unclear_finding
+from dl_split.dataset.read import read_despite_labels
 from dl_split.dataset.values import Values
-from dl_split.groups.search import group_images
+from dl_split.groups.search import group_images, linked
 from dl_split.scan.run import Run
 from dl_split.sets.definitions import current_sets
 from dl_split.sets.selector import sets_for
@@ -28,6 +28,8 @@ class ScanResult:
     formats: dict[str, int]
     sizes: dict[str, int]
     findings: tuple[Finding, ...]
+    readings: tuple[Reading, ...] = ()
+    """Other plausible ways to read these images, the best first."""
 
 
 @command
@@ -37,9 +39,12 @@ def scan_images(run: Run, images: Folders | None = None, **options: Unpack[ReadO
     >>> dl_split.scan_images("images").classes
     {'dent': 20, 'rust': 20}
     """
-    dataset = in_existing_split(read_dataset(run, run.options.folders(images), run.options.settings()))
-    table, links = group_images(dataset, sets_for(dataset, current_sets(run.options)))
-    readable = dataset.pictures.readable
+    dataset, unclear = read_despite_labels(run, run.options.folders(images))
+    dataset, similar = linked(dataset)
+    offers = dataset.offers()
+    doubts = (unclear_finding(unclear),) if unclear else doubt_findings(offers)
+    dataset, links = group_images(dataset, sets_for(dataset, current_sets(run.options)), similar)
+    table, readable = dataset.table, dataset.pictures.readable
     column = Values(table.take(readable)).column
     return ScanResult(
         dataset.read,
@@ -47,5 +52,6 @@ def scan_images(run: Run, images: Folders | None = None, **options: Unpack[ReadO
         count_values(column("label")),
         dict(Counter(column("format") + " " + column("mode") + ", " + column("bits") + "-bit").most_common()),
         dict(Counter(column("width") + " x " + column("height")).most_common()),
-        as_configured((*dataset.findings, *label_findings(table, links, readable)), run.options.config.check),
+        as_configured((*doubts, *dataset.findings, *label_findings(table, links, readable)), run.options.config.check),
+        unclear.readings if unclear else as_readings(offers, run.options.given),
     )

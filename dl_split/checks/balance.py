@@ -13,7 +13,7 @@ from dl_split.core.phrases import count, some
 from dl_split.core.splits import SPLITS, TEST, TRAIN, VAL
 from dl_split.core.summaries import Count, Tally
 from dl_split.core.table import ImageTable, is_trained
-from dl_split.dataset.object_ids import roboflow_sources
+from dl_split.dataset.objects.origins import roboflow_sources
 
 _AUGMENTED_NAME = re.compile(r"(?:^|[-_/])aug(?:mented[^/]*|[-_]?\d{1,3}(?:_[^/]*)?)?\.\w+$")
 

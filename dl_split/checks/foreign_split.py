@@ -1,7 +1,6 @@
 """Auditing a split that another tool has made, or images that have none."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from dl_split.checks.leaks import Audit, find_leaks
 from dl_split.checks.population import Population
-from dl_split.core.errors import InputError, UnclearLabelsError
+from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.options import Folders, NamedSplits, Options, places_of
 from dl_split.core.paths import common_parent
@@ -17,11 +16,11 @@ from dl_split.core.phrases import argument, count, nearby
 from dl_split.core.settings import Settings, as_arguments
 from dl_split.core.splits import NOWHERE, SPLITS
 from dl_split.core.table import ImageTable
-from dl_split.dataset.existing_split import existing_split, in_existing_split
-from dl_split.dataset.model import Dataset
-from dl_split.dataset.read import read_dataset
+from dl_split.dataset.existing_split import existing_split
+from dl_split.dataset.offers import doubt_findings, unclear_finding
+from dl_split.dataset.read import read_despite_labels
 from dl_split.groups.links import Links
-from dl_split.groups.search import group_images
+from dl_split.groups.search import group_images, linked
 from dl_split.scan.run import Run
 from dl_split.sets.definitions import current_sets
 from dl_split.sets.selector import sets_for
@@ -41,17 +40,20 @@ def folders_to_audit(options: Options, target: Folders | None, named: NamedSplit
 
 
 def audit_images(run: Run, folders: Sequence[Path], named: NamedSplits, needs_split: bool) -> Audit:
-    dataset, findings = _read_despite_labels(run, folders, places_of(named))
+    dataset, unclear = read_despite_labels(run, folders, places_of(named))
+    findings = [unclear_finding(unclear)] if unclear else []
     existing, root = existing_split(dataset, named), common_parent(folders)
     if needs_split and not existing.is_split:
         raise InputError(
             f"{root} is not a split folder, and its images are in {'only one' if len(existing.rows) else 'no'} split.",
             "Name the folders or list files with --train, --val and --test, or split it with `dl-split split`.",
         )
-    dataset = in_existing_split(dataset, existing)
-    table, links = group_images(dataset, sets_for(dataset, current_sets(run.options)))
+    dataset, similar = linked(dataset)
+    findings += () if unclear else doubt_findings(dataset.offers())
+    dataset, links = group_images(dataset, sets_for(dataset, current_sets(run.options)), similar, existing)
+    table = dataset.table
     remedy = f"Mend it with: {_adopt_command(run.options, dataset.settings, folders, named)}"
-    is_guessed = dataset.decisions.object_depth > 0
+    is_guessed = dataset.decisions.guesses_ids
     certain = Links.of(table, links.recorded, with_ids=False) if is_guessed else links
     leaks = find_leaks(table, table.split, certain, remedy)
     findings += (*leaks.findings, *existing.findings, *dataset.findings)
@@ -64,16 +66,6 @@ def audit_images(run: Run, folders: Sequence[Path], named: NamedSplits, needs_sp
         findings += _blind_spots(table, links)
     population = Population.of_dataset(dataset, table, links, run.options.config.check)
     return Audit(root, population, leaks, tuple(findings), dataset.read.decoded)
-
-
-def _read_despite_labels(run: Run, folders: Sequence[Path], named: Sequence[Path]) -> tuple[Dataset, list[Finding]]:
-    """Leaks do not depend on labels, so labels that could be read in two ways do not stop an audit."""
-    settings = run.options.settings()
-    try:
-        return read_dataset(run, folders, settings, named_splits=named), []
-    except UnclearLabelsError as unclear:
-        note = finding("labels-unclear", f"Classes were not checked. {unclear.cause}", unclear.remedy)
-        return read_dataset(run, folders, replace(settings, labels="none")), [note]
 
 
 def _blind_spots(table: ImageTable, links: Links) -> Iterator[Finding]:

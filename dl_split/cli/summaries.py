@@ -30,6 +30,10 @@ def understanding_lines(read: Understanding, grouping: Grouping) -> list[str]:
         + (f", with {' and '.join(companions)}" if companions else ""),
         "Skipped": numbers(read.skipped),
         "Labels": f"{read.labels}; --labels picks another source",
+        "Masks": read.masks,
+        "Tables": f"{some(read.tables)}; --table names others, or none" if read.tables else "",
+        "Encoding": read.encoding
+        and f"{read.encoding}, guessed for the files that are not Unicode; --encoding names another",
         "Fields": ", ".join(name for name in read.fields if name != "object"),
         "Objects": read.objects or "no id found; if several images show one part, give it with --pattern",
         "Groups": f"{grouping.groups:,}, the largest of {count(grouping.largest, 'image')}{linked}",

@@ -12,10 +12,13 @@ CODES: dict[str, tuple[Severity, str]] = {
     # Labels and sets
     "unlabelled": ("warning", "Images have no label."),
     "contradicting-labels": ("warning", "A name or a table gives one image labels that contradict."),
-    "labels-unclear": ("info", "The labels can be read in several ways, so `check` left them out."),
-    "other-labels": ("warning", "Another source of labels may be the one that was meant."),
+    "labels-unclear": ("info", "The labels can be read in several ways, so they were left out."),
+    "other-reading": ("warning", "The labels or object ids may be meant otherwise than they were read."),
+    "encoding-guessed": ("warning", "Labels rest on a guess at the encoding of their files."),
+    "table-unread": ("warning", "A table among the images names them, but cannot be read."),
+    "mask-unpaired": ("warning", "Files look like masks, or were named as masks, but belong to no image."),
+    "masks-piled": ("warning", "One image has far more masks than the others."),
     "label-spelling": ("warning", "Labels differ only in letter case."),
-    "name-families": ("info", "The file names look as if they hold classes."),
     "pattern-unmatched": ("warning", "The pattern does not match some paths."),
     "row-unmatched": ("warning", "Rows of a table or list match no image."),
     "row-ambiguous": ("warning", "Rows of a table or list match several images."),
@@ -93,3 +96,7 @@ CODES: dict[str, tuple[Severity, str]] = {
     "gate-failed": ("error", "--max-gap or --min-recall is not met."),
     "not-locked": ("info", "A model was trained on a split folder that is not locked."),
 }
+
+
+FORMER_CODES = dict.fromkeys(("other-labels", "name-families"), "other-reading")
+"""What stored configs may call a code."""

@@ -8,11 +8,22 @@ from typing import Any, Literal, TypeVar, get_origin
 
 import msgspec
 
-from dl_split.core.codes import CODES
+from dl_split.core.codes import CODES, FORMER_CODES
+from dl_split.core.delimited import header_name
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.phrases import flag
-from dl_split.core.settings import ABOUT, LABEL_SOURCES, TYPES, CheckSettings, Role, Settings, settings_of, spelled
+from dl_split.core.settings import (
+    ABOUT,
+    LABEL_SOURCES,
+    NO_TABLE,
+    TYPES,
+    CheckSettings,
+    Role,
+    Settings,
+    settings_of,
+    spelled,
+)
 from dl_split.core.sizes import sizes_of
 from dl_split.core.yaml_files import read_yaml
 
@@ -23,6 +34,7 @@ _SWITCH_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": Fals
 _ALTERNATIVES = (
     (("ratio",), ("count", "per_class"), ("train_percent", "val_of_train")),
     (("pattern",), ("regex",)),
+    (("object",), ("object_regex",)),
 )
 _NEEDS = {"per_class": "count", "val_of_train": "train_percent"}
 _CLASHES = {
@@ -30,6 +42,7 @@ _CLASHES = {
     ("ratio", "train_percent"): "both set the sizes",
     ("count", "train_percent"): "both set the sizes",
     ("pattern", "regex"): "both read the fields",
+    ("object", "object_regex"): "both give the object id",
     ("train_on", "folds"): "every fold is trained on in turn",
     ("order_by", "folds"): "folds would train on later images than they validate on",
     ("order_by", "stratify"): "an order leaves nothing to balance",
@@ -88,6 +101,13 @@ def typed_settings(given: Mapping[str, Any], folder: Path, file: Path | None = N
     if (source := typed.get("labels")) is not None:
         is_source = source.casefold() in LABEL_SOURCES
         typed["labels"] = source.casefold() if is_source else str(absolute(folder / source.replace("\\", "/")))
+    if "table" in typed:
+        typed["table"] = tuple(
+            NO_TABLE if table.casefold() == NO_TABLE else str(absolute(folder / table.replace("\\", "/")))
+            for table in typed["table"]
+        )
+    if "label_column" in typed:
+        typed["label_column"] = tuple(map(header_name, typed["label_column"]))
     return typed
 
 
@@ -121,6 +141,13 @@ def validated(settings: Settings) -> Settings:
         raise UsageError(f"--folds {settings.folds} is out of range.", "Ask for 2 to 100 folds.")
     if settings.max_pixels < 1:
         raise UsageError(f"--max-pixels {settings.max_pixels} is out of range.", "Give 1 or more.")
+    if settings.label_column and settings.labels in LABEL_SOURCES and settings.labels not in ("auto", "tables"):
+        raise UsageError(f"--label-column cannot be used with --labels {settings.labels}.", "Use --labels tables.")
+    try:
+        "".encode(settings.encoding or "utf-8")
+    except (LookupError, ValueError):
+        remedy = "Name one such as cp1252, cp1251, gbk, big5, shift_jis or cp949."
+        raise UsageError(f"--encoding {settings.encoding} is unknown.", remedy) from None
     sizes_of(settings)
     return settings
 
@@ -162,7 +189,7 @@ def _respell(name: str, value: Any, wanted: Any) -> Any:
     if ABOUT[name].comma_separated and isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     if get_origin(wanted) is tuple:
-        return [item for item in _as_list(value) if item != ""]
+        return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in _as_list(value) if item != ""]
     if wanted is str and isinstance(value, int | float | os.PathLike):
         return str(value)
     return value
@@ -196,6 +223,7 @@ def _check_settings(section: Any, file: Path) -> CheckSettings:
     names = tuple(setting.name for setting in fields(CheckSettings))
     content = _known_keys(_convert(section, dict[str, Any], "check", file), names, f"the check section of {file}")
     settings: CheckSettings = _convert(content, CheckSettings, "check", file)
+    settings = replace(settings, severity={FORMER_CODES.get(code, code): to for code, to in settings.severity.items()})
     for code in settings.severity.keys() - CODES.keys():
         raise UsageError(f"Unknown finding code '{code}' in {file}.", suggest(code, CODES))
     return settings

@@ -1,7 +1,11 @@
 """The errors that dl-split raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dl_split.core.summaries import Reading
 
 
 class DlSplitError(Exception):
@@ -22,6 +26,10 @@ class UsageError(DlSplitError):
 
 class UnclearLabelsError(UsageError):
     """The labels can be read in more than one way, and a guess could be wrong."""
+
+    def __init__(self, cause: str, remedy: str, readings: "Sequence[Reading]" = ()) -> None:
+        super().__init__(cause, remedy)
+        self.readings = tuple(readings)
 
 
 class InputError(DlSplitError):

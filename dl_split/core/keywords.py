@@ -26,6 +26,10 @@ class ReadOptions(RunOptions, total=False):
     """Keyword arguments that say how to read labels, fields and links."""
 
     labels: str | os.PathLike[str]
+    table: str | Sequence[str] | os.PathLike[str] | Sequence[os.PathLike[str]]
+    label_column: str | Sequence[str]
+    masks: str
+    encoding: str
     columns: str | Sequence[str]
     pattern: str
     regex: str
@@ -37,6 +41,7 @@ class ReadOptions(RunOptions, total=False):
     replace_words: bool
     max_pixels: int
     object: str | Sequence[str]
+    object_regex: str | Sequence[str]
     similar: Literal["on", "off"] | bool
     distinct: Sequence[tuple[str, str]]
 

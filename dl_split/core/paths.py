@@ -2,15 +2,18 @@
 
 import os
 import posixpath
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import unquote
 
 from dl_split.core.errors import InputError, UsageError
 from dl_split.core.phrases import some
 
 PathLike = str | os.PathLike[str]
+_WHOLE_NUMBER = re.compile(r"\d{1,30}(\.0)?")
 
 
 def absolute(path: PathLike) -> Path:
@@ -71,7 +74,7 @@ class PathMatcher:
     def __init__(self, root: Path, paths: Sequence[str]) -> None:
         self._root = root
         self._prefix = os.path.join(root, "")
-        self._paths = paths
+        self.paths = paths
         self._exact = dict(zip(paths, range(len(paths)), strict=True))
 
     def find(self, written: str, start: Path | None = None) -> list[int]:
@@ -80,8 +83,8 @@ class PathMatcher:
             return [row]
         if (row := self._exact.get(written.removeprefix(self._prefix).replace("\\", "/"))) is not None:
             return [row]
-        if not self._may_name_an_image(written):
-            return []
+        if "://" in written or not self._may_name_an_image(written):
+            return self._find_respelled(written, start)
         spelled = posixpath.normpath(written.strip().replace("\\", "/"))
         row = self._exact.get(spelled)
         if row is None and (start not in (None, self._root) or spelled.startswith(("/", "..")) or ":" in spelled):
@@ -89,7 +92,11 @@ class PathMatcher:
         if row is not None:
             return [row]
         parts = [part for part in _loosely(spelled).split("/") if part not in ("", ".", "..")]
-        return self._by_ending(parts, self._with_extension) or self._by_ending(parts, self._without_extension)
+        rows = self._by_ending(parts, self._with_extension) or self._by_ending(parts, self._without_extension)
+        if len(rows) > 1 and start not in (None, self._root):
+            below = relative(start or self._root, self._root) + "/"
+            return [row for row in rows if self.paths[row].startswith(below)] or rows
+        return rows
 
     def find_each(self, written: Sequence[PathLike]) -> list[int]:
         """The one row for each path that was typed on the command line."""
@@ -99,10 +106,29 @@ class PathMatcher:
             if not found:
                 raise InputError(f"No image is called {path}.", "Spell it as in the manifest or as on disk.")
             if len(found) > 1:
-                choices = some([self._paths[row] for row in found])
+                choices = some([self.paths[row] for row in found])
                 raise UsageError(f"{path} could mean {choices}.", "Give more of its path.")
             rows += found
         return rows
+
+    def _find_respelled(self, written: str, start: Path | None) -> list[int]:
+        """A spreadsheet drops the zeros of `007`, and a labelling tool writes a URL."""
+        if _WHOLE_NUMBER.fullmatch(written):
+            names = self._numbered.get(int(written.partition(".")[0]), ())
+            return [row for name in names for row in self.find(name, start)]
+        if "%" in written or "?" in written or "://" in written:
+            place, _, query = written.rpartition("://")[2].partition("?")
+            for plain in map(unquote, (place, *(part.partition("=")[2] for part in query.split("&")))):
+                if self._may_name_an_image(plain):
+                    return self.find(plain, start) or (self.find(file_name(plain)) if "://" in written else [])
+        return []
+
+    @cached_property
+    def _numbered(self) -> dict[int, list[str]]:
+        names: dict[int, list[str]] = {}
+        for name in sorted(name for name in self._names if name.isdecimal()):
+            names.setdefault(int(name), []).append(name)
+        return names
 
     def _may_name_an_image(self, written: str) -> bool:
         """A quick test that spares building the indexes for a header or a label."""
@@ -111,7 +137,7 @@ class PathMatcher:
 
     @cached_property
     def _names(self) -> set[str]:
-        names = set(map(file_name, _loosely("\0".join(self._paths)).split("\0")))
+        names = set(map(file_name, _loosely("\0".join(self.paths)).split("\0")))
         return names.union(map(without_extension, names))
 
     @staticmethod
@@ -124,11 +150,11 @@ class PathMatcher:
 
     @cached_property
     def _with_extension(self) -> "_Endings":
-        return _Endings(self._paths, _loosely)
+        return _Endings(self.paths, _loosely)
 
     @cached_property
     def _without_extension(self) -> "_Endings":
-        return _Endings(self._paths, lambda path: _loosely(without_extension(path)))
+        return _Endings(self.paths, lambda path: _loosely(without_extension(path)))
 
 
 class _Endings:

@@ -48,3 +48,7 @@ def printable(text: str) -> str:
         lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"),
         text,
     )
+
+
+def ordinal(number: int) -> str:
+    return f"{number}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(number if number < 20 else number % 10, 'th') }"

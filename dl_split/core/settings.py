@@ -1,7 +1,9 @@
 """The settings, each declared once. Its flag, its config key and its keyword argument all follow from that."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from dl_split.core.codes import Severity
@@ -46,7 +48,8 @@ def _selection(metavar: str, help: str, **more: Any) -> About:
 
 
 DEFAULT_RATIO = "70/20/10"
-LABEL_SOURCES = ("auto", "annotations", "names", "folders", "masks", "none")
+LABEL_SOURCES = ("auto", "annotations", "names", "folders", "masks", "tables", "none")
+NO_TABLE = "none"
 WHERE_HELP = "Only the images that match this filter."
 
 Several = tuple[str, ...]
@@ -59,6 +62,19 @@ class Settings:
     labels: Annotated[
         str, _reading("SOURCE", f"{', '.join(LABEL_SOURCES)}, or a table file.", also_takes="os.PathLike[str]")
     ] = "auto"
+    table: Annotated[
+        Several,
+        _reading(
+            "FILE",
+            "Read fields from this table, and not from those that are found; or none.",
+            also_takes="os.PathLike[str] | Sequence[os.PathLike[str]]",
+        ),
+    ] = ()
+    label_column: Annotated[
+        Several, _reading("NAME", "The table's column of labels, or its one-hot columns.", comma_separated=True)
+    ] = ()
+    masks: Annotated[str, _reading("PATTERN", "The files that are masks, such as *_seg, or none.")] = ""
+    encoding: Annotated[str, _reading("NAME", "Of tables and annotations that are not Unicode, such as gbk.")] = ""
     columns: Annotated[
         Several,
         _reading("NAMES", "The columns of a table with no header, such as path,label,type.", comma_separated=True),
@@ -78,6 +94,9 @@ class Settings:
         _reading(
             "FIELDS", "The fields that identify a physical object, or none to turn the guess off.", comma_separated=True
         ),
+    ] = ()
+    object_regex: Annotated[
+        Several, _reading("REGEX", "Its groups, found in a path without the extension, are the object id.")
     ] = ()
     similar: Annotated[Literal["on", "off"], _reading("", "Link images by their pixels.", also_takes="bool")] = "on"
     distinct: Annotated[tuple[tuple[str, str], ...], _reading()] = ()
@@ -139,6 +158,19 @@ def spelled(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     return (", ".join(map(str, value)) if isinstance(value, tuple) else str(value)) or "unset"
+
+
+def tables_of(settings: Settings) -> list[Path]:
+    """The tables that the settings name, that of the labels first."""
+    return [Path(file) for file in (settings.labels, *settings.table) if file not in (*LABEL_SOURCES, NO_TABLE)]
+
+
+def with_tables(settings: Settings, spell: Callable[[Path], str]) -> Settings:
+    """The settings with the path of each table spelled anew."""
+    labels, *table = (
+        file if file in (*LABEL_SOURCES, NO_TABLE) else spell(Path(file)) for file in (settings.labels, *settings.table)
+    )
+    return replace(settings, labels=labels, table=tuple(table))
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import accumulate
 
 TRAIN, VAL, TEST, EXCLUDED = range(4)
 NOWHERE = -1
@@ -48,6 +49,30 @@ def split_folders(folders: set[str]) -> dict[str, int]:
         if len(set(names.values())) > 1:
             found |= names
     return found
+
+
+def split_places(folders: set[str]) -> dict[str, int]:
+    """Which of the folders that hold images, and of those above them, are splits. All are whole paths.
+
+    A lone `train` that holds images beside `bus` and `car` is a class like them.
+    """
+    children: dict[str, set[str]] = {}
+    for names in (folder.split("/") for folder in folders if folder):
+        for depth, name in enumerate(names):
+            children.setdefault("".join(f"{above}/" for above in names[:depth]), set()).add(name)
+    splits = split_folders(set[str]().union(*children.values()))
+    places: dict[str, int] = {}
+    for parent, below in children.items():
+        named = below & splits.keys()
+        fellows = sum(parent + name in folders for name in below - named)
+        if not (len(named) == 1 and parent + min(named) in folders and fellows >= 2):
+            places |= {parent + name: splits[name] for name in named}
+    return places
+
+
+def folders_along(folder: str) -> list[str]:
+    """`a` and `a/b` for `a/b`."""
+    return list(accumulate(folder.split("/"), "{}/{}".format)) if folder else []
 
 
 def _words(name: str) -> list[str]:

@@ -24,6 +24,21 @@ class Understanding:
     """By reason."""
     decoded: int
     """How many images this run had to decode. The cache had the others."""
+    masks: str = ""
+    """How the masks were found."""
+    tables: tuple[str, ...] = ()
+    """Those that give fields."""
+    encoding: str = ""
+    """The guess for files that are not Unicode."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Another way to understand a data set."""
+
+    options: tuple[str, ...]
+    """All that `split` needs to read it so."""
+    why: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,9 @@ import msgspec
 from dl_split.core.columns import count_values
 from dl_split.core.paths import relative, stem
 from dl_split.core.phrases import count, printable, some
-from dl_split.core.settings import DEFAULT_RATIO, LABEL_SOURCES, CheckSettings
+from dl_split.core.settings import DEFAULT_RATIO, LABEL_SOURCES, CheckSettings, with_tables
 from dl_split.core.yaml_files import to_yaml
+from dl_split.dataset.decisions import IdGuess
 from dl_split.dataset.model import Dataset
 
 _WITH_EXAMPLE = (
@@ -29,8 +30,9 @@ _WITH_EXAMPLE = (
 
 
 def config_text(dataset: Dataset, folders: Sequence[Path], here: Path, given: dict[str, Any]) -> str:
-    source, table, limits = dataset.reading.source, dataset.table, CheckSettings()
+    source, table, limits = dataset.labels.source, dataset.table, CheckSettings()
     classes = [f"{name} ({number:,})" for name, number in count_values(table.label).items()]
+    given = _chosen(dataset) | given | ({"table": tables} if (tables := _tables(dataset, here)) else {})
     example = classes[0].rpartition(" (")[0] if classes else "good"
 
     def note(text: str) -> str:
@@ -75,3 +77,20 @@ def config_text(dataset: Dataset, folders: Sequence[Path], here: Path, given: di
         ),
     )
     return "\n".join(sections)
+
+
+def _chosen(dataset: Dataset) -> dict[str, Any]:
+    """The guesses that were made, as settings."""
+    guess = dataset.decisions.ids or IdGuess()
+    chosen = {
+        "label_column": dataset.decisions.label_columns,
+        "encoding": dataset.decisions.encoding,
+        # A column that is named as the object id would also keep look-alikes apart, which a guess must not.
+        "object_regex": () if guess.field else guess.regexes,
+    }
+    return {name: value for name, value in chosen.items() if value}
+
+
+def _tables(dataset: Dataset, here: Path) -> list[str]:
+    """Tables that are found among the images will be found again, with any that join them."""
+    return list(with_tables(dataset.settings, lambda table: relative(table, here)).table)

@@ -11,10 +11,20 @@ from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.options import NamedSplits
 from dl_split.core.paths import PathMatcher, folder_of, relative, stem
-from dl_split.core.splits import EXCLUDED, NOWHERE, SPLITS, split_folders, split_mentioned
+from dl_split.core.splits import (
+    EXCLUDED,
+    NOWHERE,
+    SPLITS,
+    folders_along,
+    split_mentioned,
+    split_named,
+    split_places,
+)
 from dl_split.core.table import ImageTable
-from dl_split.dataset.labels.tables import match_rows, read_image_rows
 from dl_split.dataset.model import Dataset
+from dl_split.dataset.tables.rows import match_rows, read_image_rows
+
+_MOST_SPLIT_NAMES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +61,11 @@ def existing_split(dataset: Dataset, named: NamedSplits | None = None) -> Existi
         dataset.table, declared_splits(dataset.table.root, list(dataset.listing.others)), strict=False
     )
     if not declared.is_split:
-        declared = _from_annotation_files(dataset.reading.rows_of_file)
+        declared = _from_file_names(dataset.labels.rows_of_file)
+    if not declared.is_split:
+        declared = _from_split_column(dataset.table)
+    if not declared.is_split:
+        declared = _from_file_names(dataset.rows_of_list)
     if not declared.is_split:
         return in_folders
     rest = ~np.isin(in_folders.rows, declared.rows)
@@ -71,12 +85,23 @@ def in_existing_split(dataset: Dataset, existing: ExistingSplit | None = None) -
     return replace(dataset, table=table, pictures=pictures)
 
 
-def _from_annotation_files(rows_of_file: Mapping[str, Sequence[int]]) -> ExistingSplit:
-    """As COCO's `instances_train2017.json` does."""
+def _from_file_names(rows_of_file: Mapping[str, Sequence[int]]) -> ExistingSplit:
+    """As COCO's `instances_train2017.json` does, or `train.txt`."""
     splits = {file: split_mentioned(stem(file)) for file in rows_of_file}
     return _of_entries(
         {(row, split) for file, split in splits.items() if split != NOWHERE for row in rows_of_file[file]}
     )
+
+
+def _from_split_column(table: ImageTable) -> ExistingSplit:
+    """The first field whose values are the names of splits."""
+    for column in table.fields.values():
+        values = set(column.tolist()) - {""}
+        if len(values) <= _MOST_SPLIT_NAMES and len(set(map(split_named, values)) - {NOWHERE}) > 1:
+            split = per_value(column, split_named, np.int64)
+            if 2 * np.sum(split != NOWHERE) > np.sum(column != ""):
+                return ExistingSplit(np.flatnonzero(split != NOWHERE), split[split != NOWHERE])
+    return _of_entries(set())
 
 
 def _of_entries(entries: set[tuple[int, int]], findings: Sequence[Finding] = ()) -> ExistingSplit:
@@ -92,10 +117,10 @@ def _from_folder_names(table: ImageTable) -> ExistingSplit:
 def split_of_folders(paths: Texts) -> Ints:
     """The split that each path's folders name, or NOWHERE."""
     folders = texts(map(folder_of, paths.tolist()))
-    splits = split_folders({name for folder in set(folders.tolist()) for name in folder.split("/")})
+    splits = split_places(set(folders.tolist()))
 
     def splits_along(folder: str) -> list[int]:
-        return [splits[name] for name in folder.split("/") if name in splits] or [NOWHERE]
+        return [splits[place] for place in folders_along(folder) if place in splits] or [NOWHERE]
 
     # The topmost name counts, so `train/test/` is a class, unless it never varies, as in `test/data/train/`.
     along = [splits_along(folder) for folder in set(folders.tolist())]
@@ -115,8 +140,8 @@ def _from_named(table: ImageTable, named: NamedSplits, strict: bool = True) -> E
                 prefix = "" if place == table.root else relative(place, table.root) + "/"
                 rows = [row for row, path in enumerate(table.path.tolist()) if path.startswith(prefix)]
             elif listed := read_image_rows(place, matcher):
-                rows_of_image, unmatched = match_rows(listed, matcher, place)
-                rows, findings = list(rows_of_image), findings + unmatched
+                images, unmatched = match_rows(listed, matcher, place)
+                rows, findings = images[images >= 0].tolist(), findings + unmatched
             else:
                 rows = []
             if strict and not rows:

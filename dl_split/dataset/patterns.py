@@ -11,7 +11,7 @@ from itertools import pairwise
 from dl_split.core.errors import UsageError
 from dl_split.core.paths import without_extension
 from dl_split.core.settings import Settings
-from dl_split.core.text import MAX_REGEX_LENGTH, checked_regex
+from dl_split.core.text import MAX_REGEX_LENGTH, UsersRegex
 
 MAX_WILDCARDS = 20
 
@@ -25,7 +25,7 @@ _EXAMPLE = 'Write it like --pattern "{line}/{object}_{view}_{label}"; {n:d} take
 class Pattern:
     option: str
     """As the user would type it, for messages."""
-    regex: re.Pattern[str]
+    regex: re.Pattern[str] | UsersRegex
     depth: int | None = None
     """How many parts of the path it reads, counted from the end."""
     dates: dict[str, Callable[[str], str]] = field(default_factory=dict)
@@ -39,7 +39,7 @@ def pattern_of(settings: Settings) -> Pattern | None:
 
 def compile_regex(text: str) -> Pattern:
     remedy = 'Write it like --regex "(?P<object>p\\d+)_(?P<label>[a-z]+)".'
-    regex = checked_regex(text, f"--regex {text}", remedy)
+    regex = UsersRegex(text, f"--regex {text}", remedy)
     if not regex.groupindex:
         raise UsageError(f"--regex {text} has no named group.", remedy)
     return Pattern(f"--regex {text}", regex)
@@ -75,8 +75,21 @@ def compile_pattern(text: str) -> Pattern:
     for before, after in pairwise(pieces):
         if (_ANY_TEXT in before and _ANY_TEXT in after) or (r"\d+" in before and r"\d+" in after):
             raise UsageError(f"In {option}, nothing marks where one field or star ends and the next begins.", _EXAMPLE)
-    regex = re.compile(rf"\A{''.join(pieces)}\Z", re.IGNORECASE)
+    regex = re.compile(rf"\A{_without_second_thoughts(pieces)}\Z", re.IGNORECASE)
     return Pattern(option, regex, text.count("/") + 1, dates)
+
+
+def _without_second_thoughts(pieces: list[str]) -> str:
+    """What follows a field or star is taken at its first occurrence, which leaves the most room for the rest.
+
+    No other is ever tried, so the time does not grow with the number of ways to divide a name.
+    """
+    starts = sorted({0, *(at for at, piece in enumerate(pieces) if _ANY_TEXT in piece)})
+    settled = (
+        f"(?>{''.join(pieces[start:end])}{'' if pieces[end].endswith('*?') else '(?=[^/])'})"
+        for start, end in pairwise(starts)
+    )
+    return "".join([*settled, *pieces[starts[-1] :]])
 
 
 def _field_regex(form: str, option: str) -> str:

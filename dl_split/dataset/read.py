@@ -1,29 +1,31 @@
 """Reading a data set: scan the files, set the masks aside, and read labels and object ids."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from dl_split.core.columns import Texts, blank, join_values, per_value, texts
-from dl_split.core.errors import DlSplitError, InputError
+from dl_split.core.columns import Texts, blank, explode, per_value, texts
+from dl_split.core.errors import DlSplitError, InputError, UnclearLabelsError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import common_parent, relative
 from dl_split.core.phrases import count, some
 from dl_split.core.settings import Settings
 from dl_split.core.states import NOTES, Reason
 from dl_split.core.summaries import Understanding
-from dl_split.core.table import STATE_COLUMNS, ImageTable
-from dl_split.dataset.decisions import Decisions
-from dl_split.dataset.labels.sources import Evidence, read_labels
-from dl_split.dataset.labels.verdicts import renamed, verdicts_of, words_of
-from dl_split.dataset.masks import mask_candidates, pair_masks
+from dl_split.core.table import ImageTable
+from dl_split.dataset.decisions import READER, Decisions, Earlier
+from dl_split.dataset.evidence import Evidence, code_page_of
+from dl_split.dataset.labels.sources import read_labels
+from dl_split.dataset.labels.verdicts import renamed, verdicts_of
+from dl_split.dataset.masks.companions import set_masks_aside
 from dl_split.dataset.model import Dataset
-from dl_split.dataset.object_ids import combined_ids, guess_depth, guessed_ids, roboflow_sources
-from dl_split.dataset.values import VALUES, Values
+from dl_split.dataset.objects.ids import IdFinder, given_ids
+from dl_split.dataset.offers import UndecidedError, unclear_labels
+from dl_split.dataset.values import free_name
 from dl_split.scan.cache import Cache
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
@@ -36,32 +38,36 @@ def read_dataset(
     folders: Sequence[Path],
     settings: Settings,
     listing: Listing | None = None,
-    decided: Decisions | None = None,
+    earlier: Earlier | None = None,
     named_splits: Iterable[Path] = (),
 ) -> Dataset:
-    """`listing` spares the walk, and sets the root. `decided` is what an earlier run worked out, in an update."""
+    """`listing` spares the walk, and sets the root."""
     listing = listing or walk(folders, common_parent(folders), run.options.progress)
     _refuse_empty(listing, folders)
     all_paths, scanner = texts(listing.images), Scanner(run, settings.max_pixels)
-    candidates = mask_candidates(all_paths.tolist())
-    scanned = scanner.scan(listing, candidates.rows())
-    owners = pair_masks(candidates, scanned.measured, scanned.mask_values)
-    rows = np.delete(np.arange(len(all_paths)), list(owners))
-    paths, mask, problem = all_paths[rows], _mask_column(all_paths, owners)[rows], scanned.problem[rows]
+    scanned = scanner.scan(listing)
+    decisions, homes = (earlier.decisions, earlier.homes) if earlier else (Decisions(READER), None)
+    masks = set_masks_aside(all_paths, scanned, settings.masks, homes or ())
+    rows = masks.rows
+    paths, problem = all_paths[rows], scanned.problem[rows]
 
-    words, is_first = words_of(settings), decided is None
-    decisions = decided or Decisions()
     evidence = Evidence(
         listing.root,
         paths,
         _as_if_inside_root(paths, [relative(folder, listing.root) for folder in folders]),
         list(listing.others),
-        mask,
-        {all_paths[row]: scanned.mask_values[row] for row in owners},
-        decisions.folders,
+        masks.column,
+        masks.values,
+        settings,
+        code_page_of(listing, settings, decisions),
+        decisions,
+        homes,
         frozenset(place.name for place in named_splits),
     )
-    reading = renamed(read_labels(evidence, settings, words), settings, words, strict=is_first)
+    try:
+        labels = renamed(read_labels(evidence), settings, evidence.words, strict=not earlier)
+    except UndecidedError as undecided:
+        raise unclear_labels(undecided, run.options.given) from None
     table = ImageTable.of(
         listing.root,
         paths,
@@ -69,36 +75,61 @@ def read_dataset(
         measured=scanned.measured[rows],
         reason=per_value(problem, lambda why: why and Reason.UNREADABLE),
         note=per_value(problem, lambda why: why and f"{NOTES[Reason.UNREADABLE]}: {why}"),
-        label=reading.label,
-        verdict=verdicts_of(reading.label, settings, words, strict=is_first),
-        instances=reading.instances,
-        annotation=blank(len(rows)) if reading.annotation is None else reading.annotation,
-        mask=mask,
-        has_label_source=reading.source != "none",
-        fields={_free_name(name): column for name, column in reading.fields.items()},
+        label=labels.label,
+        verdict=verdicts_of(labels.label, settings, evidence.words, strict=not earlier),
+        instances=labels.instances,
+        annotation=blank(len(rows)) if labels.annotation is None else labels.annotation,
+        mask=masks.column,
+        has_label_source=labels.source != "none",
+        fields={free_name(name): column for name, column in labels.fields.items()},
     )
-    table, depth, objects = _with_object_ids(table, settings, decisions.object_depth)
 
-    companions = set(reading.companions) & listing.others.keys()
+    tables, companions = evidence.tables.joined, set(labels.companions) & listing.others.keys()
+    encoding = evidence.code_page.name if evidence.code_page.is_used and not settings.encoding else ""
     read = Understanding(
         listing.root,
         len(table),
-        reading.how,
-        reading.source,
-        objects,
-        tuple(table.fields),
-        {kind: number for kind, number in (("mask", len(owners)), ("label file", len(companions))) if number},
-        _skipped(listing, companions),
+        labels.how,
+        labels.source,
+        "",
+        (),
+        {kind: number for kind, number in (("mask", len(masks.values)), ("label file", len(companions))) if number},
+        _skipped(listing, companions) | ({"masks without an image": masks.unpaired} if masks.unpaired else {}),
         scanned.decoded,
+        masks.how,
+        tuple(relative(one.file, listing.root) for one in tables if not one.is_named and one.columns),
+        encoding,
     )
-    findings = (*_file_findings(paths, problem, listing, run.cache), *reading.findings)
+    findings = (*_file_findings(paths, problem, listing, run.cache), *masks.findings, *labels.findings)
+    findings += _encoding_findings(encoding, labels.label)
     if settings.labels == "none" and decisions.labels_guessed:
-        findings += _labels_that_arrived(evidence, settings)
-    is_guessed = (settings.labels == "auto" and not evidence.named_splits) or decisions.labels_guessed
-    decisions = replace(decisions, labels_guessed=is_guessed, folders=reading.folder_choice, object_depth=depth)
-    return Dataset(
-        listing, settings, table, Pictures.of(scanner, scanned.picture[rows]), reading, decisions, read, findings
+        findings += _labels_that_arrived(evidence)
+    decisions = replace(
+        decisions,
+        labels_guessed=(settings.labels == "auto" and not evidence.named_splits) or decisions.labels_guessed,
+        folders=labels.folder_choice,
+        tables=tuple(
+            relative(one.file, listing.root) for one in tables if str(one.file) not in (labels.source, *settings.table)
+        ),
+        label_columns=() if settings.label_column or decisions.reader == 1 else labels.columns,
+        label_separator=labels.separator,
+        encoding=encoding,
     )
+    pictures = Pictures.of(scanner, scanned.picture[rows])
+    dataset = Dataset(listing, evidence, table, pictures, labels, decisions, read, findings)
+    given = given_ids(table, settings)
+    return dataset.with_ids(given) if given else replace(dataset, finder=IdFinder(evidence, table, settings)).weighed()
+
+
+def read_despite_labels(
+    run: Run, folders: Sequence[Path], named_splits: Iterable[Path] = ()
+) -> tuple[Dataset, UnclearLabelsError | None]:
+    """For a look at a data set, which labels that could be read in two ways need not stop. They are left out."""
+    settings = run.options.settings()
+    try:
+        return read_dataset(run, folders, settings, named_splits=named_splits), None
+    except UnclearLabelsError as unclear:
+        return read_dataset(run, folders, replace(settings, labels="none")), unclear
 
 
 def _refuse_empty(listing: Listing, folders: Sequence[Path]) -> None:
@@ -110,26 +141,26 @@ def _refuse_empty(listing: Listing, folders: Sequence[Path]) -> None:
         )
 
 
-def _labels_that_arrived(evidence: Evidence, settings: Settings) -> tuple[Finding, ...]:
+def _labels_that_arrived(evidence: Evidence) -> tuple[Finding, ...]:
     """A data set that had no labels keeps being read so, but its user should hear of new ones."""
     try:
-        reading = read_labels(evidence, replace(settings, labels="auto"), words_of(settings))
-    except DlSplitError:
+        labels = read_labels(replace(evidence, settings=replace(evidence.settings, labels="auto")))
+    except (DlSplitError, UndecidedError):
         return ()
-    if reading.source == "none":
-        return reading.findings
-    message = f"The split folder was made without labels, but there are some now: {reading.how}."
-    return (finding("other-labels", message, "To use them, add --labels auto. To be rid of this, add --labels none."),)
+    if labels.source == "none":
+        return ()
+    message = f"The split folder was made without labels, but there are some now: {labels.how}."
+    return (finding("other-reading", message, "To use them, add --labels auto. To be rid of this, add --labels none."),)
 
 
-def _mask_column(paths: Texts, owners: dict[int, list[int]]) -> Texts:
-    masks = defaultdict(list)
-    for mask, images in sorted(owners.items()):
-        for image in images:
-            masks[image].append(paths[mask])
-    column = blank(len(paths))
-    column[list(masks)] = [join_values(of_image) for of_image in masks.values()]
-    return column
+def _encoding_findings(guessed: str, label: Texts) -> tuple[Finding, ...]:
+    """An accent in a Latin word is seldom misread. Short words in other scripts fit several encodings."""
+    names = (
+        [name for name in explode(label)[2] if 2 * len(name.encode("ascii", "ignore")) < len(name)] if guessed else []
+    )
+    message = f"Files that are not Unicode were read as {guessed}, which gives the labels {some(names)}."
+    remedy = f"If those are right, add --encoding {guessed}. Otherwise name another, such as gbk, big5 or shift_jis."
+    return (finding("encoding-guessed", message, remedy),) if names else ()
 
 
 def _as_if_inside_root(paths: Texts, folders: list[str]) -> Texts:
@@ -166,33 +197,3 @@ def _file_findings(all_paths: Texts, problem: Texts, listing: Listing, cache: Ca
     if cache.problem:
         message = f"The cache could not be used ({cache.problem})."
         yield finding("cache-unusable", message, "If this recurs, set DL_SPLIT_CACHE_DIR to a writable folder.")
-
-
-def _free_name(field: str) -> str:
-    """A field cannot take the name of one of dl-split's own columns."""
-    name = "object" if field.casefold() == "object" else field
-    return f"{name}_field" if name.casefold() in (*VALUES, *STATE_COLUMNS) else name
-
-
-def _with_object_ids(table: ImageTable, settings: Settings, depth: int) -> tuple[ImageTable, int, str]:
-    """The table with its `object` field, how deep a guess reads the names, and how the ids were found."""
-    named = [name for name in settings.object if name.casefold() != "none"]
-    if named:
-        values = Values(table)
-        columns = [values.column(values.before_draw(_field_or_value(name, table), "--object")) for name in named]
-        ids, depth, how = combined_ids(columns), 0, f"from {', '.join(named)}"
-    elif "object" in table.fields:
-        return table, 0, "from the object field"
-    elif not settings.object and (depth := depth or guess_depth(table.path, table.label, words_of(settings))):
-        ids = guessed_ids(table.path, depth)
-        example = Counter(filter(None, ids[:5000].tolist())).most_common(1)
-        how = f"guessed from names{''.join(f', such as {name}' for name, _ in example)}; --object none turns this off"
-    elif (ids := roboflow_sources(table.path)).any():
-        depth, how = 0, "the names before Roboflow's .rf."
-    else:
-        return table, 0, ""
-    return replace(table, fields=table.fields | {"object": ids}, ids_are_guessed=depth > 0), depth, how
-
-
-def _field_or_value(name: str, table: ImageTable) -> str:
-    return _free_name(name) if _free_name(name) in table.fields else name

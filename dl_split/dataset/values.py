@@ -10,7 +10,7 @@ from dl_split.core.columns import Bools, Texts, texts
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.paths import file_name, folder_of
 from dl_split.core.splits import SPLIT_NAMES, VAL
-from dl_split.core.table import ImageTable, is_trained
+from dl_split.core.table import STATE_COLUMNS, ImageTable, is_trained
 from dl_split.scan.measured import MEASURES
 
 _FLAGS: dict[str, Callable[[ImageTable], Bools]] = {
@@ -96,3 +96,9 @@ class Values:
             return self.table.measured
         assert self._measure, "a table without measurements comes with a way to fetch them"
         return self._measure()
+
+
+def free_name(field: str) -> str:
+    """A field cannot take the name of one of dl-split's own columns, though it may stand in for the camera's time."""
+    name = "object" if field.casefold() == "object" else field
+    return f"{name}_field" if name.casefold() in {*VALUES, *STATE_COLUMNS} - {"captured"} else name

@@ -14,6 +14,7 @@ from dl_split.core.errors import InputError, UsageError
 from dl_split.core.phrases import count, some, update_command
 from dl_split.core.splits import EXCLUDED
 from dl_split.core.table import ImageTable
+from dl_split.dataset.evidence import code_page_of
 from dl_split.export.ledger import is_export
 from dl_split.manifest.split_folder import SplitFolder
 from dl_split.manifest.split_yaml import Record
@@ -54,7 +55,7 @@ def verified_sources(folder: SplitFolder, fold: int | None) -> Sources:
         )
     measured = np.zeros(len(table), MEASURED)
     measured[used] = scanned.measured[: len(paths)]
-    annotations = _annotations(table, listing, used, update) if table.annotation.any() else None
+    annotations = _annotations(table, listing, used, record, update) if table.annotation.any() else None
     if record.settings.labels not in _FROM_PATHS:
         found = folder.dataset(listing)
         broken = [one.message for one in found.findings if one.code == "annotation-broken"]
@@ -63,10 +64,12 @@ def verified_sources(folder: SplitFolder, fold: int | None) -> Sources:
     return Sources(replace(table, measured=measured), annotations, mask_hashes)
 
 
-def _annotations(table: ImageTable, listing: Listing, used: Bools, update: str) -> Annotations:
+def _annotations(table: ImageTable, listing: Listing, used: Bools, record: Record, update: str) -> Annotations:
     # An image that is gone keeps its row, but must not compete with a namesake for an annotation.
     paths = [path if path in listing.images else "" for path in table.path.tolist()]
-    found = find_annotations(listing.root, paths, list(listing.others))
+    found = find_annotations(
+        listing.root, paths, list(listing.others), code_page_of(listing, record.settings, record.decisions)
+    )
     now = blank(len(table))
     if found:
         now[ints(found[0].file_of)] = list(found[0].file_of.values())

@@ -13,7 +13,7 @@ from dl_split.core.paths import PathLike, PathMatcher
 from dl_split.core.states import Basis
 from dl_split.core.summaries import Grouping, Link
 from dl_split.core.table import ImageTable, is_in_split
-from dl_split.dataset.object_ids import roboflow_sources
+from dl_split.dataset.objects.origins import roboflow_sources
 from dl_split.groups.components import components
 
 
@@ -41,6 +41,10 @@ class SimilarLinks:
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*map(np.concatenate, zip(self._columns(), other._columns(), strict=True)))
+
+    @property
+    def ends(self) -> tuple[Ints, Ints]:
+        return self.first, self.second
 
     def take(self, links: Bools | Ints) -> Self:
         return type(self)(*(column[links] for column in self._columns()))
@@ -81,9 +85,9 @@ class Links:
 
     @classmethod
     def of(cls, table: ImageTable, similar: SimilarLinks, cut: Bools | None = None, with_ids: bool = True) -> Self:
-        ids, given = [roboflow_sources(table.path)], None
+        ids, given = [], None
         if with_ids and (named := table.fields.get("object")) is not None:
-            ids.append(texts(map(str.casefold, named.tolist())))
+            ids = [roboflow_sources(table.path), texts(map(str.casefold, named.tolist()))]
             given = None if table.ids_are_guessed or np.array_equal(named, ids[0]) else ids[1]
         cut = np.zeros(len(table), bool) if cut is None else cut
         return cls(table.sha256, tuple(one for one in ids if one.any()), similar, cut, given)

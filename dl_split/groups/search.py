@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Bools, Ints
 from dl_split.core.paths import PathMatcher
 from dl_split.core.table import ImageTable
+from dl_split.dataset.existing_split import ExistingSplit, in_existing_split
 from dl_split.dataset.model import Dataset
 from dl_split.dataset.values import Values
 from dl_split.groups.components import components, with_group_names
@@ -115,12 +116,24 @@ class Searcher:
         return np.array([frozenset(pair) in self._declared for pair in ends], bool)
 
 
-def group_images(dataset: Dataset, sets: Sets, search: bool = True) -> tuple[ImageTable, Links]:
-    """The table of a data set that no manifest describes, with its groups and sets filled in; and its links."""
-    table, similar = dataset.table, SimilarLinks.none()
-    if search and dataset.settings.similar == "on":
-        similar = Searcher(table, dataset.pictures, dataset.settings.distinct).links(np.ones(len(table), bool))
-    links = Links.of(table, similar)
-    if search:
+def linked(dataset: Dataset) -> tuple[Dataset, SimilarLinks]:
+    """The links of a data set that no manifest describes, and the data set with its ids weighed in their light."""
+    if dataset.settings.similar == "off":
+        return dataset, SimilarLinks.none()
+    table = dataset.table
+    similar = Searcher(table, dataset.pictures, dataset.settings.distinct).links(np.ones(len(table), bool))
+    return dataset.weighed(similar.ends), similar
+
+
+def group_images(
+    dataset: Dataset, sets: Sets, similar: SimilarLinks | None, existing: ExistingSplit | None = None
+) -> tuple[Dataset, Links]:
+    """The data set in the split that it has, with its sets and, if the `similar` links are known, its groups."""
+    placed = in_existing_split(dataset, existing)
+    table = placed.table
+    links = Links.of(
+        table, (similar or SimilarLinks.none()).renumbered(np.searchsorted(table.path, dataset.table.path))
+    )
+    if similar is not None:
         table = with_group_names(table, links.group)
-    return replace(table, sets=Selector(Values(table), sets).membership()[0]), links
+    return replace(placed, table=replace(table, sets=Selector(Values(table), sets).membership()[0])), links

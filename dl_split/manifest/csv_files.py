@@ -110,7 +110,7 @@ def parse_manifest(snapshot: Snapshot, record: Record) -> Manifest:
             for name in ("sha256", "label", "verdict", "group", "sets", "reason", "note", *COMPANION_COLUMNS)
         },
         split=split,
-        ids_are_guessed=record.decisions.object_depth > 0,
+        ids_are_guessed=record.decisions.guesses_ids or bool(record.settings.object_regex),
         has_label_source=record.settings.labels != "none",
         waiting=is_waiting(columns["placed"], split, _outside_sets(columns["sets"], record.settings))
         & (columns["reason"] == ""),

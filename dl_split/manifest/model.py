@@ -10,6 +10,7 @@ from dl_split.core.settings import Settings
 from dl_split.core.splits import EXCLUDED, NOWHERE
 from dl_split.core.states import Placed, Reason
 from dl_split.core.table import ImageTable
+from dl_split.dataset.decisions import Earlier
 from dl_split.groups.links import Links, SimilarLinks
 from dl_split.manifest.lock import Lock
 from dl_split.manifest.split_yaml import SEARCH, Record
@@ -53,6 +54,11 @@ class Manifest:
     @property
     def settings(self) -> Settings:
         return self.record.settings
+
+    @property
+    def earlier(self) -> Earlier:
+        """What reading the data set again has to keep to."""
+        return Earlier(self.record.decisions, dict(zip(self.table.path.tolist(), self.home.tolist(), strict=True)))
 
     @property
     def is_searched(self) -> bool:

@@ -79,7 +79,7 @@ class SplitFolder:
         """The images as they are on disk now, read as the folder recorded."""
         record, run = self.manifest.record, self.pictures.scanner.run
         listing = listing or walk(record.folders, record.root, run.options.progress)
-        return read_dataset(run, record.folders, record.settings, listing, record.decisions)
+        return read_dataset(run, record.folders, record.settings, listing, self.manifest.earlier)
 
     def holding(self, manifest: Manifest) -> Self:
         """The folder with other homes or labels, and all that follows: group names, exclusions, folds and sets."""

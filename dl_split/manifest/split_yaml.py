@@ -9,7 +9,7 @@ from dl_split.core.config import typed_settings
 from dl_split.core.errors import InputError
 from dl_split.core.options import Options
 from dl_split.core.paths import PathLike, absolute, relative
-from dl_split.core.settings import LABEL_SOURCES, Settings
+from dl_split.core.settings import Settings, with_tables
 from dl_split.core.yaml_files import check_format, parse_yaml, to_yaml
 from dl_split.dataset.decisions import Decisions
 from dl_split.manifest.store import RECORD, Snapshot, existing_split_folder, take_snapshot
@@ -63,6 +63,7 @@ def parse_record(data: bytes, folder: Path, root: Path | None = None) -> Record:
         root = root or _root_from(folder, written_root)
         settings = dict(content["settings"])
         settings["labels"] = settings.get("labels", "auto").replace(_IN_ROOT, f"{root}/", 1)
+        settings["table"] = [table.replace(_IN_ROOT, f"{root}/", 1) for table in settings.get("table", ())]
         sets_file = absolute(folder / content["sets-file"]) if "sets-file" in content else None
         return Record(
             root,
@@ -85,12 +86,12 @@ def _root_from(folder: Path, written: str) -> Path:
 
 
 def record_bytes(record: Record, folder: Path) -> bytes:
-    settings = record.settings
-    if settings.labels not in LABEL_SOURCES:
-        table = Path(settings.labels)
+    def spelled(table: Path) -> str:
         in_root = table.is_relative_to(record.root)
-        spelled = _IN_ROOT + relative(table, record.root) if in_root else "./" + relative(table, folder)
-        settings = replace(settings, labels=table.as_posix() if ":" in spelled else spelled)
+        near = _IN_ROOT + relative(table, record.root) if in_root else "./" + relative(table, folder)
+        return table.as_posix() if ":" in near else near
+
+    settings = with_tables(record.settings, spelled)
     content = {
         "format": FORMAT,
         "root": record.written_root,

@@ -5,11 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from dl_split.core.findings import Finding
-from dl_split.dataset.existing_split import in_existing_split
 from dl_split.dataset.read import read_dataset
 from dl_split.dataset.values import Values
 from dl_split.groups.links import Links
-from dl_split.groups.search import group_images
+from dl_split.groups.search import group_images, linked
 from dl_split.manifest.split_folder import SplitFolder
 from dl_split.manifest.store import is_split_folder
 from dl_split.scan.run import Run
@@ -35,9 +34,10 @@ def open_target(
         if (sets := current_sets(options, recorded)) != recorded:
             values = values.of(replace(values.table, sets=Selector(values, sets).membership()[0]))
         return Selector(values, sets), folder.manifest.links, folder.news
-    dataset = in_existing_split(read_dataset(run, folders, options.settings()))
+    dataset = read_dataset(run, folders, options.settings())
     sets = sets_for(dataset, current_sets(options))
     refuse_cycles(sets.definitions)
     needed = {name.casefold() for name in names} | names_used(*(one.where for one in sets.definitions.values()))
-    table, links = group_images(dataset, sets, search="group" in needed)
-    return Selector(Values(table), sets), links, dataset.findings
+    dataset, similar = linked(dataset) if needed & {"group", "object"} else (dataset, None)
+    dataset, links = group_images(dataset, sets, similar)
+    return Selector(Values(dataset.table), sets), links, dataset.findings

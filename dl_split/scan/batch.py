@@ -18,16 +18,13 @@ class Batch(NamedTuple):
 
     rows: list[int]
     files: list[str]
-    may_be_mask: list[bool]
     cache_file: str
     max_pixels: int
     alone: bool = False
 
     def only(self, rows: list[int]) -> "Batch":
         """Some of these files, to be read while nothing else is."""
-        kept = [self.rows.index(row) for row in rows]
-        files, may_be_mask = [self.files[at] for at in kept], [self.may_be_mask[at] for at in kept]
-        return self._replace(rows=rows, files=files, may_be_mask=may_be_mask, alone=True)
+        return self._replace(rows=rows, files=[self.files[self.rows.index(row)] for row in rows], alone=True)
 
 
 @dataclass(slots=True)

@@ -36,7 +36,7 @@ _PER_QUERY = 900
 class CachedPicture(NamedTuple):
     sha256: str
     measured: bytes
-    mask_values: str | None
+    mask_values: str
     signature: bytes
     spots: bytes
     thumbnail: bytes
@@ -72,8 +72,7 @@ class Cache:
         """Record pictures, and files as (path, stamp, hash). Returns each file's picture id."""
         with self._database as database:
             database.executemany(
-                "INSERT INTO pictures (sha256, measured, mask_values) VALUES (?, ?, ?) ON CONFLICT (sha256)"
-                " DO UPDATE SET mask_values = coalesce(excluded.mask_values, mask_values)",
+                "INSERT OR IGNORE INTO pictures (sha256, measured, mask_values) VALUES (?, ?, ?)",
                 [picture[:3] for picture in pictures],
             )
             ids = self.ids([sha256 for _, _, sha256 in files])
@@ -94,7 +93,7 @@ class Cache:
         """The picture id of each of these contents that the cache has."""
         return dict(_select(self._database, "SELECT sha256, id FROM pictures WHERE sha256", hashes))
 
-    def pictures(self, ids: Sequence[int]) -> Iterator[tuple[int, str, bytes, str | None]]:
+    def pictures(self, ids: Sequence[int]) -> Iterator[tuple[int, str, bytes, str]]:
         """The id, hash, measured record and mask values of these pictures, in any order."""
         return _select(self._database, "SELECT id, sha256, measured, mask_values FROM pictures WHERE id", ids)
 
@@ -122,12 +121,12 @@ def stored_thumbnails(cache_file: Path, ids: Sequence[int]) -> list[bytes]:
     return [found[picture] for picture in ids]
 
 
-def known_contents(cache_file: str, hashes: Sequence[str]) -> dict[str, bool]:
-    """Those of these contents that the cache has, and whether each was looked at as a mask."""
+def known_contents(cache_file: str, hashes: Sequence[str]) -> set[str]:
+    """Those of these contents that the cache has."""
     if not cache_file:
-        return {}
+        return set()
     with closing(sqlite3.connect(cache_file, timeout=60)) as database:
-        return dict(_select(database, "SELECT sha256, mask_values IS NOT NULL FROM pictures WHERE sha256", hashes))
+        return {row[0] for row in _select(database, "SELECT sha256 FROM pictures WHERE sha256", hashes)}
 
 
 def _select(database: sqlite3.Connection, query: str, keys: Sequence[Any]) -> Iterator[Any]:

@@ -1,11 +1,13 @@
 """From a file's bytes to what is known about its picture."""
 
 import io
+import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -59,21 +61,21 @@ class Picture:
     black: float
     white: float
     """What 0 and 255 in the thumbnail stand for, as parts of the full range of the image's type."""
-    mask_values: tuple[int, ...] | None
-    """If asked for: the pixel values, where the picture looks like a mask, or else none."""
+    mask_values: tuple[int, ...]
+    """The pixel values, where the picture looks like a mask, or else none."""
+    captured: str = ""
 
 
-def decode(data: bytes, max_pixels: int, may_be_mask: bool = False) -> Picture:
+def decode(data: bytes, max_pixels: int) -> Picture:
     """Decode a whole file, so that a truncated one is noticed. Of several frames, the first counts."""
     if not data:
         raise UnreadableError("the file is empty")
     if plain := decode_plain_png(data, max_pixels):
-        values = mask_values(plain, "PNG") if may_be_mask else None
-        return Picture(*plain.size, "PNG", plain.mode, 8, 1, 1, make_thumbnail(plain), 0, 1, values)
+        return Picture(*plain.size, "PNG", plain.mode, 8, 1, 1, make_thumbnail(plain), 0, 1, mask_values(plain, "PNG"))
     with _opened(data) as image:
         if image.width * image.height > max_pixels:
             raise TooManyPixelsError(too_many_pixels(image.width * image.height))
-        return _picture(image, data, may_be_mask)
+        return _picture(image, data)
 
 
 def full_grey(data: bytes) -> Image.Image:
@@ -135,7 +137,7 @@ def _why_unknown(data: bytes) -> str:
     return "not a picture that Pillow can open"
 
 
-def _picture(image: Image.Image, data: bytes, may_be_mask: bool) -> Picture:
+def _picture(image: Image.Image, data: bytes) -> Picture:
     # `draft` changes the size and the mode, and Pillow turns a TIFF upright by itself.
     (width, height), mode, file_format = image.size, image.mode, image.format or ""
     bits, frames = _bits(image, data), getattr(image, "n_frames", 1)
@@ -147,8 +149,10 @@ def _picture(image: Image.Image, data: bytes, may_be_mask: bool) -> Picture:
     if orientation != 1:
         width, height = (height, width) if _UPRIGHT[orientation][0] else (width, height)
         thumbnail = Thumbnail(_upright(thumbnail.grey, orientation), _upright(thumbnail.colour, orientation))
-    values = mask_values(image, file_format) if may_be_mask else None
-    return Picture(width, height, file_format, mode, bits, frames, orientation, thumbnail, black, white, values)
+    values = mask_values(image, file_format)
+    return Picture(
+        width, height, file_format, mode, bits, frames, orientation, thumbnail, black, white, values, _captured(image)
+    )
 
 
 def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
@@ -164,6 +168,17 @@ def _orientation(image: Image.Image) -> int:
     except Exception:  # Broken EXIF is no reason to lose a good picture.
         return 1
     return int(orientation) if orientation in _UPRIGHT else 1
+
+
+def _captured(image: Image.Image) -> str:
+    """When the camera says that it took the picture, spelled so that it sorts."""
+    if "exif" not in image.info and image.format != "TIFF":
+        return ""
+    try:
+        written = image.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
+        return datetime(*map(int, re.findall(r"\d+", written)[:6])).isoformat(" ")  # type: ignore[arg-type]
+    except Exception:  # Missing, blank or broken.
+        return ""
 
 
 def _bits(image: Image.Image, data: bytes) -> int:

@@ -7,7 +7,13 @@ PROPERTIES = (
 )
 """What `properties.measure` measures. Levels are parts of the full range, from 0 to 1. NaN is undefined."""
 
-MEASURED = [*COUNTED.items(), ("format", "S8"), ("mode", "S6"), *((name, "<f4") for name in PROPERTIES)]
+MEASURED = [
+    *COUNTED.items(),
+    ("format", "S8"),
+    ("mode", "S6"),
+    ("captured", "S19"),
+    *((name, "<f4") for name in PROPERTIES),
+]
 """The record's names and NumPy types."""
 MEASURES = tuple(name for name, _ in MEASURED)
 

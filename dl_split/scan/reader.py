@@ -25,16 +25,15 @@ def read_batch(batch: Batch) -> BatchResult:
         except (OSError, UnreadableError) as error:
             result.problems[row] = getattr(error, "strerror", None) or str(error)
 
-    examined_as_mask = known_contents(batch.cache_file, list(result.hashes.values()))
+    known = known_contents(batch.cache_file, list(result.hashes.values()))
     limit = batch.max_pixels if batch.alone else min(batch.max_pixels, SHARED_PIXELS)
     pictures: dict[str, Picture] = {}
-    for row, may_be_mask in zip(batch.rows, batch.may_be_mask, strict=True):
+    for row in batch.rows:
         sha256 = result.hashes.get(row)
-        if sha256 is None or (sha256 in examined_as_mask and (examined_as_mask[sha256] or not may_be_mask)):
+        if sha256 is None or sha256 in known or sha256 in pictures:
             continue
         try:
-            pictures[sha256] = decode(contents.pop(row), limit, may_be_mask)
-            examined_as_mask[sha256] = may_be_mask
+            pictures[sha256] = decode(contents.pop(row), limit)
         except UnreadableError as error:
             del result.hashes[row]
             if isinstance(error, TooManyPixelsError) and limit < batch.max_pixels:
@@ -65,7 +64,7 @@ def _for_the_cache(by_hash: dict[str, Picture]) -> list[CachedPicture]:
         CachedPicture(
             sha256,
             record.tobytes(),
-            None if picture.mask_values is None else " ".join(map(str, picture.mask_values)),
+            " ".join(map(str, picture.mask_values)),
             signature.tobytes(),
             spots.tobytes(),
             picture.thumbnail.to_bytes(),

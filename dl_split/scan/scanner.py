@@ -1,7 +1,6 @@
 """Measuring the listed files: from the cache where it can, and by reading them where it must."""
 
 import os
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +30,7 @@ class Scanned:
     measured: NDArray[np.void]
     problem: Texts
     mask_values: dict[int, tuple[int, ...]]
+    """For each picture that looks painted."""
     decoded: int
     """How many contents were not in the cache."""
 
@@ -40,20 +40,18 @@ class Scanner:
     run: Run
     max_pixels: int
 
-    def scan(self, listing: Listing, may_be_mask: Collection[int] = ()) -> Scanned:
-        """Hash and measure every picture file. The rows in `may_be_mask` are also looked at as masks."""
+    def scan(self, listing: Listing) -> Scanned:
+        """Hash and measure every picture file."""
         picture = self._unchanged(listing)
-        masks = ints(may_be_mask)
-        unexamined = [row[0] for row in self.run.cache.pictures(picture[masks].tolist()) if row[3] is None]
-        picture[masks[np.isin(picture[masks], unexamined)]] = NO_PICTURE
         problem = blank(len(picture))
-        decoded = self._read(listing, may_be_mask, picture, problem) if not picture.all() else 0
+        decoded = self._read(listing, picture, problem) if not picture.all() else 0
         sha256, measured, values = self.recall(picture)
         too_large = measured["width"].astype(np.int64) * measured["height"] > self.max_pixels
         for row in np.flatnonzero(too_large):  # Cached under a higher limit; the result may not depend on that.
             problem[row] = too_many_pixels(int(measured["width"][row]) * int(measured["height"][row]))
         picture[too_large], sha256[too_large], measured[too_large] = NO_PICTURE, "", np.zeros((), MEASURED)
-        mask_values = {row: tuple(map(int, values[row].split())) for row in may_be_mask if picture[row]}
+        painted = np.flatnonzero((values != "") & (picture != NO_PICTURE)).tolist()
+        mask_values = {row: tuple(map(int, values[row].split())) for row in painted}
         return Scanned(picture, sha256, measured, problem, mask_values, decoded)
 
     def recall(self, picture: Ints) -> tuple[Texts, NDArray[np.void], Texts]:
@@ -96,7 +94,7 @@ class Scanner:
         files = listing.images.items()
         return ints(known.get((os.fsencode(path), stamp), NO_PICTURE) for path, (_, stamp) in files)
 
-    def _read(self, listing: Listing, may_be_mask: Collection[int], picture: Ints, problem: Texts) -> int:
+    def _read(self, listing: Listing, picture: Ints, problem: Texts) -> int:
         """Fill in `picture` or `problem` for each row that lacks a picture, saving the cache on the way."""
         paths, (sizes, stamps) = list(listing.images), zip(*listing.images.values(), strict=True)
         unread = np.flatnonzero(picture == NO_PICTURE).tolist()
@@ -110,7 +108,6 @@ class Scanner:
                 Batch(
                     rows,
                     [on_disk(root, paths[row]) for row in rows],
-                    [row in may_be_mask for row in rows],
                     cache_file,
                     self.max_pixels,
                 )

@@ -82,13 +82,18 @@ def walk(folders: Sequence[Path], root: Path, progress: Progress = no_progress) 
             enqueue = queue.append if subfolder.is_symlink() else queue.appendleft
             enqueue((subfolder.path, f"{prefix}{subfolder.name}/", subfolder.is_symlink()))
         progress("Listing", len(listing.images), 0)
-    for file in files_beside(folders):
+    for file in (*files_beside(folders), *(() if len(folders) == 1 else _tables_in(root))):
         with suppress(OSError):
             status = file.stat()
             listing.others[relative(file, root)] = _size_and_stamp(status, status.st_ino)
     listing.images = dict(sorted(listing.images.items()))
     listing.others = dict(sorted(listing.others.items()))
     return listing
+
+
+def _tables_in(root: Path) -> list[Path]:
+    """Where several folders are named, the table that is about them all lies beside them."""
+    return [file for ending in ("csv", "tsv", "xlsx") for file in root.glob(f"[!.~]*.{ending}")]
 
 
 def _prefix(folder: Path, root: Path) -> str:

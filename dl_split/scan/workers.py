@@ -121,7 +121,7 @@ def warm_up(run: Run, listing: Listing) -> None:
         size = sum(size for size, _ in listing.images.values())
         workers = LocalWorkers(workers_worth_starting(len(listing.images), size, run.options.jobs))
         for _ in range(workers.jobs):
-            workers.submit(Batch([], [], [], "", 0))
+            workers.submit(Batch([], [], "", 0))
 
 
 def run_batches(workers: Workers, batches: Iterable[Batch]) -> Iterator[BatchResult]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from dl_split.core.paths import PathMatcher
 from dl_split.core.phrases import some
 from dl_split.core.table import ImageTable
 from dl_split.core.text import as_number
-from dl_split.dataset.labels.tables import match_rows, read_image_rows
+from dl_split.dataset.tables.rows import match_rows, read_image_rows
 
 _PREDICTION = re.compile(r"(y_?|model_)?(predictions?|predicted|preds?)(_?(label|class|class_name|name|verdict))?")
 _SCORE = re.compile(r"((anomaly|pred|image|defect)_?)?scores?|anomaly")
@@ -46,7 +47,10 @@ def read_predictions(file: Path, table: ImageTable, column: str = "") -> Predict
             f"It needs a column of paths that end as in manifest.csv, such as {table.path[0]}."
             " For the paths of an export, name the export instead of the split folder.",
         )
-    rows_of_image, findings = match_rows(rows, matcher, file)
+    images, findings = match_rows(rows, matcher, file)
+    rows_of_image = defaultdict(list)
+    for row in np.flatnonzero(images >= 0).tolist():
+        rows_of_image[int(images[row])].append(row)
     source = _Source(file, table, rows.columns, rows_of_image)
     said, score, how = source.read(column)
     return Predictions(said, score, how, tuple(findings))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.phrases import printable
-from dl_split.core.text import as_number, checked_regex, composed, natural_order
+from dl_split.core.text import UsersRegex, as_number, composed, natural_order
 
 MAX_LENGTH = 20_000
 MAX_NESTING = 50
@@ -175,7 +175,7 @@ def predicate(comparison: Comparison) -> Callable[[str], bool]:
             glob = re.compile(fnmatch.translate(wanted), re.IGNORECASE)
             return lambda value: bool(glob.match(value))
         case "matches":
-            regex = checked_regex(wanted, f"'{wanted}'", "Write it like: filename matches '^p\\d+_top'.")
+            regex = UsersRegex(wanted, f"'{wanted}'", "Write it like: filename matches '^p\\d+_top'.")
             return lambda value: bool(regex.search(value))
     holds = _ORDERINGS[comparison.operator]
     bound = as_number(wanted)

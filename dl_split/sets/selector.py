@@ -13,7 +13,7 @@ from dl_split.core.paths import PathMatcher
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import SPLIT_NAMES, split_folders
 from dl_split.core.text import composed
-from dl_split.dataset.labels.folders import is_image_folder
+from dl_split.dataset.folder_levels import is_image_folder
 from dl_split.dataset.model import Dataset
 from dl_split.dataset.values import AFTER_THE_DRAW, FLAGS, SEVERAL_IN_A_CELL, Values
 from dl_split.sets.definitions import SetDefinition, Sets
@@ -141,7 +141,7 @@ def sets_for(dataset: Dataset, defined: Sets) -> Sets:
     """The sets of a file, or else one for each top-level folder that is neither a class nor a split."""
     if defined.file:
         return defined
-    paths, class_folders = dataset.table.path, dataset.reading.class_folders
+    paths, class_folders = dataset.table.path, dataset.labels.class_folders
     tops = {_top_folder(path.rpartition("/")[0]) for path in paths.tolist()} - {""}
     splits = split_folders(tops)
     return Sets(

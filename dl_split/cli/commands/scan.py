@@ -1,5 +1,7 @@
 """`dl-split scan`."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -8,8 +10,8 @@ import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
 from dl_split.cli.summaries import understanding_lines
-from dl_split.cli.terminal import finding_lines, paragraphs, topic
-from dl_split.core.phrases import some
+from dl_split.cli.terminal import finding_lines, paragraphs, styled, topic
+from dl_split.core.phrases import argument, some
 
 
 @click.command("scan")
@@ -26,14 +28,19 @@ def command(images: tuple[str, ...], **given: Any) -> None:
     Example:
       dl-split scan images
     """
-    present(call(dl_split.scan_images, given, images), given, view)
+    present(call(dl_split.scan_images, given, images), given, partial(view, images))
 
 
-def view(result: "dl_split.ScanResult") -> list[str]:
+def view(images: Sequence[str], result: "dl_split.ScanResult") -> list[str]:
     kinds = {"Classes": result.classes, "Formats": result.formats, "Sizes": result.sizes}
     found = [
         topic(name, some([f"{key} ({n:,})" for key, n in counts.items()], 8))
         for name, counts in kinds.items()
         if counts
     ]
-    return paragraphs([*understanding_lines(result.read, result.grouping), *found], finding_lines(result.findings))
+    readings = [styled("Other readings", "bold")] if result.readings else []
+    for reading in result.readings:
+        command_line = " ".join(map(argument, ("dl-split", "split", *images, *reading.options)))
+        readings += (styled(f"  If {reading.why}:", "dim"), styled(f"    {command_line}"))
+    understood = [*understanding_lines(result.read, result.grouping), *found]
+    return paragraphs(understood, finding_lines(result.findings), readings)

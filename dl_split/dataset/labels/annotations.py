@@ -9,12 +9,12 @@ from dl_split.core.columns import Texts, blank, join_values
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.table import BACKGROUND
-from dl_split.dataset.labels.reading import Reading
+from dl_split.dataset.labels.model import Labels
 
 _MOST_NAMED = 20
 
 
-def read_annotations(formats: Sequence[Annotations], paths: Texts) -> Reading:
+def read_annotations(formats: Sequence[Annotations], paths: Texts) -> Labels:
     """Read the first of the formats. An image whose annotation is broken keeps it, but has no label."""
     used, *others = formats
     label, instances, annotation = (blank(len(paths)) for _ in range(3))
@@ -40,7 +40,7 @@ def read_annotations(formats: Sequence[Annotations], paths: Texts) -> Reading:
     if places := [place for places in odd.values() for place in places]:
         message = f"{count(len(places), 'box is', 'boxes are')} empty or outside the image: {_listed(places)}."
         findings.append(finding("odd-box", message, "They are kept as they are. Correct them.", paths[list(odd)]))
-    return Reading(
+    return Labels(
         "annotations",
         f"{used.title} annotations{used.remark}",
         label,

@@ -1,85 +1,84 @@
 """Labels from class folders."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 
-from dl_split.core.columns import Texts, join_values, per_value, texts
-from dl_split.core.errors import UnclearLabelsError
-from dl_split.core.paths import folder_of
+from dl_split.core.columns import Texts, join_values, per_value
 from dl_split.core.phrases import some
-from dl_split.core.splits import split_folders
 from dl_split.dataset.decisions import FolderChoice
-from dl_split.dataset.labels.reading import Reading
+from dl_split.dataset.folder_levels import FolderLevels, FolderRole, Level, is_date
+from dl_split.dataset.labels.model import Labels
+from dl_split.dataset.labels.words import GOOD, VerdictWords
+from dl_split.dataset.offers import Offer, UndecidedError
 
-_IMAGE_FOLDERS = {"images", "imgs", "image", "img", "jpegimages"}
 _NO_LABEL = re.compile(r"un(labell?ed|sorted|classified)|no[-_ ]?label", re.IGNORECASE)
-_DATE = re.compile(
-    r"(19|20)\d\d([-_. ]?[01]\d([-_. ]?[0-3]\d([-_T ].*)?)?)?"
-    r"|[0-3]?\d[-_. ]?[0-3]?\d[-_. ]?(19|20)\d\d|\d\d[-_.][0-3]\d[-_.]\d\d|[12]\d[01]\d[0-3]\d"
-)
 _SERIAL = re.compile(r"([^\W\d_]+)[-_# ]?\d+")
-# `class1` and `n01440764` (WordNet) are one word with a serial, but what they number is classes.
-_CLASS_SERIAL = re.compile(r"(class|label|category|grade)[-_ ]?\d+|n\d{8}", re.IGNORECASE)
+_MOST_NUMBERED_CLASSES = 12
 
 
-@dataclass(frozen=True, slots=True)
-class FolderLevels:
-    """The folders above the images, with split folders and `images` folders left out."""
-
-    folder: Texts
-    parts: dict[str, tuple[str, ...]]
-    levels: list[int]
-    """The levels whose names may be classes, from the top."""
-
-
-def is_image_folder(name: str) -> bool:
-    return name.casefold() in _IMAGE_FOLDERS
-
-
-def folder_levels(paths: Texts, named_splits: Collection[str] = ()) -> FolderLevels:
-    folder = texts(map(folder_of, paths.tolist()))
-    spelled: dict[str, list[str]] = {place: place.split("/") if place else [] for place in set(folder.tolist())}
-    splits = {*split_folders({name for names in spelled.values() for name in names}), *named_splits}
-    parts = {
-        place: tuple(name for name in names if name not in splits and not is_image_folder(name))
-        for place, names in spelled.items()
-    }
-    depth = max(map(len, parts.values()), default=0)
-    names_at = [{names[level] for names in parts.values() if len(names) > level} for level in range(depth)]
-    numbered_dates = [level for level in range(depth) if _is_month_or_day(names_at[: level + 1])]
-    levels = [level for level in range(depth) if _may_be_classes(names_at[level]) and level not in numbered_dates]
-    return FolderLevels(folder, parts, levels)
-
-
-def _may_be_classes(names: set[str]) -> bool:
-    if len(names) < 2 or all(map(_DATE.fullmatch, names)):
-        return False
-    words = {match[1].casefold() if (match := _SERIAL.fullmatch(name)) else None for name in names}
-    return len(words) > 1 or None in words or all(map(_CLASS_SERIAL.fullmatch, names))
-
-
-def _is_month_or_day(levels: list[set[str]]) -> bool:
-    """Whether the last level continues a date, as in `2024/03/01`."""
-    if len(levels) < 2 or not all(re.fullmatch(r"\d\d?", name) for name in levels[-1]):
-        return False
-    return all(map(_DATE.fullmatch, levels[-2])) or _is_month_or_day(levels[:-1])
-
-
-def read_class_folders(found: FolderLevels, known: Collection[str] = ()) -> Reading | None:
-    """The folders of the `known` classes and their like, or else the top level that may be classes."""
+def read_class_folders(found: FolderLevels, words: VerdictWords, known: Collection[str] = ()) -> Labels | None:
+    """The folders of the `known` classes and their like, or else the level that is likeliest to be classes."""
+    offers: list[Offer] = []
     if not (names := _like_known_classes(found.parts, set(known))):
-        if not found.levels:
+        if not found.classes:
             return None
-        top, *deeper = found.levels
-        for level in deeper:
-            _refuse_two_readings(found, top, level)
-        names = {place: parts[top] for place, parts in found.parts.items() if len(parts) > top}
+        # Where one level has a folder of good images, the products above it are not what is to be told apart.
+        judging = [level for level in found.classes if any(words.named_by(name) == GOOD for name in level.names)]
+        chosen, *others = dict.fromkeys([*judging, *found.classes])
+        if repeating := [level for level in others if not judging and _repeats(found, chosen, level)]:
+            levels = " or ".join(some(sorted(level.names)) for level in (chosen, repeating[0]))
+            raise UndecidedError(
+                f"Two levels of folders could be the classes: {levels}.",
+                [level_offer(found, one) for one in (chosen, *repeating)],
+            )
+        names = {place: parts[chosen.depth] for place, parts in found.parts.items() if len(parts) > chosen.depth}
+        offers = [level_offer(found, level, is_doubt=not judging and _covers_all(found, level)) for level in others]
+        if chosen.may_be_views and not judging:
+            why = f"{some(sorted(chosen.names))}, which hold the same names, are views of the same objects"
+            offers.insert(0, Offer({"labels": "none", "object_regex": ("([^/]+)$",)}, why, True))
     labels = {place: join_values([name]) for place, name in names.items() if not _NO_LABEL.fullmatch(name)}
     label = per_value(found.folder, lambda place: labels.get(place, ""))
     choice = FolderChoice(tuple(sorted(name for name in set(names.values()) if not _NO_LABEL.fullmatch(name))))
-    return Reading("folders", "class folders", label, class_folders=frozenset(names.values()), folder_choice=choice)
+    folders = frozenset(names.values())
+    return Labels("folders", "class folders", label, class_folders=folders, folder_choice=choice, offers=tuple(offers))
+
+
+def passed_over_levels(found: FolderLevels, ids: Texts | None, has_masks: bool) -> Iterator[Offer]:
+    """For images that have no labels: the levels that were not taken for classes, but might be."""
+    for level in found.levels:
+        if level.role == FolderRole.NUMBERED:
+            numbers = [int(number) for name in level.names for number in re.findall(r"\d+", name)[-1:]]
+            is_id = ids is not None and len(set(ids.tolist())) <= len(level.names)
+            if len(level.names) <= _MOST_NUMBERED_CLASSES and not is_id:
+                yield level_offer(
+                    found, level, not has_masks and ids is None and max(numbers, default=0) <= len(level.names)
+                )
+        elif level.role in (FolderRole.PLACES, FolderRole.VIEWS):
+            yield level_offer(found, level, not has_masks and level.role == FolderRole.PLACES)
+
+
+def level_offer(found: FolderLevels, level: Level, is_doubt: bool = False) -> Offer:
+    places = [
+        (place.split("/"), parts[level.depth]) for place, parts in found.parts.items() if len(parts) > level.depth
+    ]
+    above, below = zip(*((at := names.index(name), len(names) - at) for names, name in places), strict=True)
+    if len(set(below)) == 1:
+        settings = {"pattern": "{label}" + "/*" * below[0]}
+    elif len(set(above)) == 1:
+        settings = {"regex": f"^{'[^/]+/' * above[0]}(?P<label>[^/]+)/"}
+    else:
+        settings = {"regex": f"(?:^|/)(?P<label>{'|'.join(map(re.escape, sorted(level.names)))})/"}
+    return Offer(settings, f"the classes are the folders {some(sorted(level.names))}", is_doubt)
+
+
+def _repeats(found: FolderLevels, upper: Level, lower: Level) -> bool:
+    """As `dent` does in `cap/dent` and `lid/dent`."""
+    pairs = {(parts[upper.depth], parts[lower.depth]) for parts in found.parts.values() if len(parts) > lower.depth}
+    return len(pairs) > len(lower.names)
+
+
+def _covers_all(found: FolderLevels, level: Level) -> bool:
+    return 10 * sum(len(parts) > level.depth for parts in found.parts.values()) >= 9 * len(found.parts)
 
 
 def _like_known_classes(parts_of: dict[str, tuple[str, ...]], known: set[str]) -> dict[str, str]:
@@ -100,29 +99,4 @@ def _like_known_classes(parts_of: dict[str, tuple[str, ...]], known: set[str]) -
 
 
 def _is_batch(name: str) -> bool:
-    return bool(_DATE.fullmatch(name) or _SERIAL.fullmatch(name))
-
-
-def _refuse_two_readings(found: FolderLevels, top: int, level: int) -> None:
-    parents = defaultdict(set)
-    for parts in found.parts.values():
-        if len(parts) > level:
-            parents[parts[level]].add(parts[top])
-    repeated = sorted(name for name, above in parents.items() if len(above) > 1)
-    if not repeated:
-        return
-    place, parts = min((p, parts) for p, parts in found.parts.items() if parts[level : level + 1] == (repeated[0],))
-
-    def pattern(upper: str, lower: str) -> str:
-        names = place.split("/")
-        start = names.index(parts[top])
-        steps = [upper, *["*"] * len(names[start:])]
-        steps[names.index(parts[level], start + 1) - start] = lower
-        return "/".join(steps)
-
-    raise UnclearLabelsError(
-        f"Two levels of folders could be the classes: {some(sorted(parents[repeated[0]]))},"
-        f" or {some(sorted(parents))} inside them.",
-        f'For the upper level add --pattern "{pattern("{label}", "{kind}")}",'
-        f' for the lower --pattern "{pattern("{kind}", "{label}")}".',
-    )
+    return bool(is_date(name) or _SERIAL.fullmatch(name))

@@ -1,24 +1,28 @@
 """Labels from verdict words in file names, and what else names give away."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
-from dl_split.core.columns import Texts, per_value, texts
-from dl_split.core.findings import Finding, finding
-from dl_split.core.paths import folder_of, stem
+from dl_split.core.columns import Texts, first_rows, per_value, texts
+from dl_split.core.findings import finding
+from dl_split.core.paths import folder_of
 from dl_split.core.phrases import count, some
-from dl_split.dataset.labels.reading import Reading
+from dl_split.core.splits import NOWHERE, split_named
+from dl_split.dataset.folder_levels import FolderLevels, FolderRole
+from dl_split.dataset.labels.model import Labels
 from dl_split.dataset.labels.words import BAD, CONTRADICTION, GOOD, VerdictWords
+from dl_split.dataset.offers import Offer
+from dl_split.dataset.tokens import VIEW, Column, Tokens, spanning
 
 _MOST_FAMILIES = 50
-_NAME_AND_NUMBER = re.compile(r"([^\W\d](?:\D*[^\W\d_])?)([-_. ]?)\d+")
+_MOST_NUMBERS_BEFORE = 2
 
 
-def name_verdicts(paths: Texts, words: VerdictWords) -> Texts:
-    return texts(map(words.within, map(stem, paths.tolist())))
+def name_verdicts(tokens: Tokens, words: VerdictWords) -> Texts:
+    return texts(map(words.within, tokens.worded))
 
 
 def folder_verdicts(paths: Texts, words: VerdictWords) -> Texts:
@@ -37,7 +41,7 @@ def verdict_folders(paths: Texts, words: VerdictWords) -> frozenset[str]:
     return frozenset(name for folder in folders for name in folder.split("/") if words.within(name))
 
 
-def read_names(paths: Texts, in_name: Texts, words: VerdictWords) -> Reading:
+def read_names(paths: Texts, in_name: Texts, words: VerdictWords) -> Labels:
     """The verdict in each name, or else that of its nearest folder. A contradiction gives no label."""
     in_folder = folder_verdicts(paths, words)
     named, filed = in_name != "", in_folder != ""
@@ -58,21 +62,34 @@ def read_names(paths: Texts, in_name: Texts, words: VerdictWords) -> Reading:
                 paths[contradicting],
             )
         )
-    return Reading("names", how, label, findings=tuple(findings), class_folders=verdict_folders(paths, words))
+    return Labels("names", how, label, findings=tuple(findings), class_folders=verdict_folders(paths, words))
 
 
-def name_families(paths: Texts) -> list[Finding]:
-    """An offer of the pattern that reads names such as `crack12` and `rust7` as classes."""
-    sample = paths[:: 1 + len(paths) // 5000].tolist()
-    matches = [match for path in sample if (match := _NAME_AND_NUMBER.fullmatch(stem(path)))]
-    families = Counter(match[1] for match in matches)
-    if len(matches) < 0.9 * len(sample) or not 2 <= len(families) <= min(_MOST_FAMILIES, len(matches) // 3):
-        return []
-    separator = Counter(match[2] for match in matches).most_common(1)[0][0]
-    return [
-        finding(
-            "name-families",
-            f"The names fall into {len(families)} families: {some(sorted(families), 6)}.",
-            f'If those are classes, add --pattern "{{label}}{separator}{{n:d}}".',
-        )
-    ]
+def name_families(tokens: Tokens, ids: Texts | None, levels: FolderLevels, rival: int = 0) -> Iterator[Offer]:
+    """Offers to read a word of the names as the class, as in `crack12` and `rust7`. `rival` images have other
+    labels."""
+    for at in range(0, min(len(tokens.in_name), 2 * _MOST_NUMBERS_BEFORE + 1), 2):
+        column = tokens.in_name[at]
+        if not 2 <= len(column.values) <= max(2 * _MOST_FAMILIES, len(tokens.stems) // 10):
+            continue
+        words = [re.sub(r"^[\W_]+|[\W_]+$", "", value) for value in column.values]
+        family = Column.of(words)
+        rows = np.flatnonzero(np.array(list(map(bool, words)))[column.codes])
+        own = family.codes[column.codes[rows]]
+        names = sorted(set(words) - {""})
+        sizes = np.bincount(own) if len(rows) else np.zeros(1)
+        if not 2 <= len(names) <= len(rows) // 3 or 2 * len(rows) < len(column.codes) or len(rows) <= rival:
+            continue
+        is_other = all(VIEW.search(name) or split_named(name) != NOWHERE for name in names)
+        is_other |= set(names) <= levels.names_with(FolderRole.PLACES)
+        if is_other or (ids is not None and 2 * spanning(first_rows(ids[rows]), own).sum() > len(rows)):
+            continue
+        # Cameras call their files IMG or DSC, and a rare word is a remark.
+        is_doubt = sizes.max() < 0.9 * len(rows) and not all(name.isupper() and len(name) <= 4 for name in names)
+        texts_before = {value[len(word) :] for value, word in zip(column.values, words, strict=True) if word}
+        if at == 0 and len(tokens.in_name) == 3 and tokens.in_name[2].values == [""] and len(texts_before) == 1:
+            settings = {"pattern": f"{{label}}{texts_before.pop()}{{n:d}}"}
+        else:
+            skipped = rf"(?:[^\d/]*{tokens.number.pattern.replace('(', '(?>', 1)}){{{at // 2}}}" if at else ""
+            settings = {"regex": rf"(?:^|/){skipped}[\W_]*(?P<label>[^\d/]*[^\W\d_])[^/]*$"}
+        yield Offer(settings, f"the classes are in the names: {some(names, 4)}", bool(is_doubt))

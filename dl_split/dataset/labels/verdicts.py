@@ -9,7 +9,7 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import some
 from dl_split.core.settings import Settings
 from dl_split.core.table import BACKGROUND
-from dl_split.dataset.labels.reading import Reading
+from dl_split.dataset.labels.model import Labels
 from dl_split.dataset.labels.words import BAD, GOOD, VerdictWords
 
 
@@ -17,7 +17,7 @@ def words_of(settings: Settings) -> VerdictWords:
     return VerdictWords(settings.good_words, settings.bad_words, settings.replace_words)
 
 
-def renamed(reading: Reading, settings: Settings, words: VerdictWords, strict: bool) -> Reading:
+def renamed(reading: Labels, settings: Settings, words: VerdictWords, strict: bool) -> Labels:
     """Apply `--map` and `--default-label`. With `strict`, a label that no image has is an error."""
     found = explode(reading.label)[2]
     renaming = {name: settings.map.get(name, name) for name in found}

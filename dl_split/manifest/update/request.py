@@ -11,8 +11,8 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.options import Folders, NamedSplits, Options
 from dl_split.core.paths import common_parent, relative
 from dl_split.core.phrases import flag, nearby, some, update_command
-from dl_split.core.settings import ABOUT, DEFAULT_RATIO, Role, Settings, settings_of, spelled
-from dl_split.dataset.decisions import Decisions
+from dl_split.core.settings import ABOUT, DEFAULT_RATIO, LABEL_SOURCES, Role, Settings, settings_of, spelled, tables_of
+from dl_split.dataset.decisions import READER, Decisions
 from dl_split.dataset.patterns import pattern_of
 from dl_split.manifest.split_yaml import Record, read_record, with_current_sets
 from dl_split.manifest.store import Snapshot, is_split_folder, refuse_foreign
@@ -81,8 +81,9 @@ def _later_request(options: Options, images: Folders | None, folder: Path, actio
     record = with_current_sets(replace(old, settings=settings, decisions=decisions), options)
     if images:
         record = _with_folders(record, options.folders(images), folder, is_root_given=options.root is not None)
-    if (table := Path(record.settings.labels)).is_absolute() and not table.exists() and record.root.exists():
-        raise InputError(f"The table of labels is gone: {table}.", "Restore it, or name another source with --labels.")
+    for table in tables_of(record.settings):
+        if not table.exists() and record.root.exists():
+            raise InputError(f"A table is gone: {table}.", "Restore it, or name another with --labels or --table.")
     return Request(snapshot, old, record, actions, (*_config_findings(options, record), *_folder_findings(old, record)))
 
 
@@ -90,12 +91,18 @@ def _settings_to_record(options: Options, old: Record, actions: Actions) -> tupl
     """The recorded settings under the flags. A redraw also follows the config, and picks a guessed source anew."""
     asked = {name: value for name, value in options.config.settings.items() if actions.redraw or not ABOUT[name].help}
     recorded = replace(old.settings, adopt=False) if actions.redraw else old.settings
+    if "label_column" in options.given and recorded.labels in LABEL_SOURCES:
+        recorded = replace(recorded, labels="auto")
     settings = _with_default_ratio(validated(overlay(overlay(recorded, asked), options.given)))
     changed = differences(old.settings, settings)
     if not actions.redraw:
         _refuse_other_selection(old.settings, settings, changed, actions)
         settings = replace(settings, **{n: getattr(old.settings, n) for n in _FIXED if n not in changed})
-    decisions = replace(old.decisions, adopted_sizes=()) if actions.redraw else old.decisions
+    decisions = old.decisions
+    if actions.redraw:
+        decisions = Decisions(READER, decisions.labels_guessed, decisions.folders)
+    elif "labels" in changed:
+        decisions = replace(decisions, label_columns=(), label_separator="")
     new_pattern = pattern_of(settings) if {"pattern", "regex"} & set(changed) else None
     reads_label = new_pattern and "label" in new_pattern.regex.groupindex
     if "labels" in asked | options.given:

@@ -2,19 +2,21 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from dl_split.core.columns import blank, ints
 from dl_split.core.options import places_of
 from dl_split.core.splits import NOWHERE
+from dl_split.core.table import ImageTable
+from dl_split.dataset.decisions import Earlier
 from dl_split.dataset.existing_split import existing_split, ignored_split_findings
 from dl_split.dataset.model import Dataset
+from dl_split.dataset.offers import doubt_findings
 from dl_split.dataset.read import read_dataset
+from dl_split.groups.links import Links
 from dl_split.groups.search import Searcher
 from dl_split.manifest.hand_edits import restore_deleted_rows, with_corrections
 from dl_split.manifest.lock import refuse_redraw
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.split_folder import SplitFolder
-from dl_split.manifest.split_yaml import Record
 from dl_split.manifest.update.changes import (
     change_findings,
     count_changes,
@@ -28,7 +30,9 @@ from dl_split.manifest.update.match import carry_over, renamed_in_use
 from dl_split.manifest.update.mend_leaks import mend
 from dl_split.manifest.update.place import placer_for
 from dl_split.manifest.update.request import Request
+from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
+from dl_split.scan.scanner import Scanner
 from dl_split.scan.walk import Listing
 from dl_split.sets.selector import sets_for
 
@@ -40,14 +44,15 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
         refuse_redraw(request.snapshot)
 
     # Read the images as they are now.
-    decided = record.decisions if request.old else None
-    dataset = read_dataset(run, record.folders, record.settings, listing, decided, places_of(actions.named_splits))
-    settings = replace(record.settings, labels=dataset.reading.source)
+    before = _folder_before(run, request)
+    old, earlier = before.manifest, None
+    if request.old:
+        earlier = Earlier(record.decisions, None if request.draws else old.earlier.homes)
+    dataset = read_dataset(run, record.folders, record.settings, listing, earlier, places_of(actions.named_splits))
+    settings = replace(record.settings, labels=dataset.labels.source)
     record = replace(record, settings=settings, decisions=dataset.decisions, sets=sets_for(dataset, record.sets))
 
     # Recognise the old images among them, and give each the state that it had.
-    before = _folder_before(run, request, dataset, record)
-    old = before.manifest
     carried, old_row, found_row = carry_over(old, dataset.table, keep_missing=not request.draws)
     manifest = with_corrections(replace(carried, record=record))
     folder = SplitFolder(request.snapshot, manifest, dataset.pictures.take(found_row), before.news)
@@ -61,6 +66,10 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
     # Link the new images to the others.
     searcher = Searcher(manifest.table, folder.pictures, settings.distinct)
     manifest, searched = with_links(old, manifest, old_row, searcher, actions.relink)
+    if request.draws and dataset.finder:
+        dataset = dataset.weighed(manifest.links.recorded.ends)
+        manifest = _with_ids_of(dataset, manifest)
+    folder = folder.telling(doubt_findings(dataset.offers()))
 
     # Give every group one home.
     run.options.progress("Drawing", 0, 0)
@@ -90,12 +99,19 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
     return folder, dataset, {} if request.draws else count_changes(old, folder.manifest, old_row)
 
 
-def _folder_before(run: Run, request: Request, dataset: Dataset, record: Record) -> SplitFolder:
+def _folder_before(run: Run, request: Request) -> SplitFolder:
+    record = request.record
     if request.old is None:
-        nothing = np.zeros(0, np.int64)
-        empty = Manifest.unplaced(record, dataset.table.take(nothing))
-        return SplitFolder(request.snapshot, empty, dataset.pictures.take(nothing))
+        empty = Manifest.unplaced(record, ImageTable.of(record.root, blank(0)))
+        return SplitFolder(request.snapshot, empty, Pictures.of(Scanner(run, record.settings.max_pixels), ints(())))
     # The images are wherever this run found them, which need not be where they were recorded.
     return SplitFolder.read(
         run, request.snapshot, replace(request.old, root=record.root, images=record.images)
     ).with_edits()
+
+
+def _with_ids_of(dataset: Dataset, manifest: Manifest) -> Manifest:
+    """In a draw, the manifest has just the rows of the data set."""
+    table = replace(manifest.table, fields=dataset.table.fields, ids_are_guessed=dataset.table.ids_are_guessed)
+    links = Links.of(table, manifest.links.recorded, manifest.cut)
+    return replace(manifest, table=table, links=links, record=replace(manifest.record, decisions=dataset.decisions))

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
+from dl_split.core.settings import tables_of
 from dl_split.core.version import __version__
 from dl_split.manifest.split_yaml import Record
 from dl_split.manifest.store import DERIVED_FILES, STATE_FILES, is_settled, stamps_of
@@ -34,13 +35,12 @@ def remember(run: Run, record: Record, listing: Listing, folder: Path, result: o
 
 def _inputs(run: Run, record: Record, listing: Listing, folder: Path) -> str:
     """A hash of everything that an update's outcome depends on."""
-    table = Path(record.settings.labels)
     everything = (
         __version__,
         replace(record, digest=""),
         run.options.config.check,
         stamps_of(folder, STATE_FILES + DERIVED_FILES),
-        table.is_absolute() and table.is_file() and hashlib.sha256(table.read_bytes()).digest(),
+        [table.is_file() and hashlib.sha256(table.read_bytes()).digest() for table in tables_of(record.settings)],
         sorted(listing.skipped.items()),
         hash((*listing.images.values(), *listing.others.values())),
     )

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from dl_split.core.columns import Texts
 from dl_split.core.findings import Finding
 from dl_split.dataset.decisions import FolderChoice
+from dl_split.dataset.offers import Offer
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Labels:
     """One label for each image, and whatever else the source knows."""
 
     source: str
@@ -26,3 +27,8 @@ class Reading:
     annotation: Texts | None = None
     rows_of_file: dict[str, list[int]] = field(default_factory=dict)
     """For each file that annotates many images, the images that it lists."""
+    columns: tuple[str, ...] = ()
+    """Of the tables."""
+    separator: str = ""
+    """Between several labels in a cell of theirs."""
+    offers: tuple[Offer, ...] = ()

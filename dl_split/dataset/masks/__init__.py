@@ -1,0 +1,1 @@
+"""Masks: which files they are, and which images they belong to. Start at `pairing.py`."""

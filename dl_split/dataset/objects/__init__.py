@@ -1,0 +1,1 @@
+"""Object ids: given, or weighed from names, folders, tables and links. Start at `ids.py`."""
