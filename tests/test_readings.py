@@ -285,3 +285,18 @@ def test_no_pattern_hangs(work):
     work.images(["_".join(map(str, range(60))) + ".png", "a" * 60 + "!.png"])
     assert "matches none" in work.refused("scan", "images", "--pattern", "*_" * 18 + "{n:d}x")
     assert "too long" in work.refused("scan", "images", "--regex", r"(?P<x>(a|aa|a{1,3})+)\1$")
+
+
+def test_a_row_may_name_an_object_and_so_all_its_images(work):
+    work.images(f"k{n:02}x_{stain}.png" for n in range(12) for stain in ("red", "blue"))
+    work.write("images/train.csv", "Id,Target\n" + "".join(f"k{n:02}x,{'ab'[n % 2]}\n" for n in range(12)))
+    assert list(column(work, "label").values()) == list("aabb" * 6)
+
+
+def test_coco_says_which_sequence_an_image_is_from(work):
+    work.images(f"{name}.png" for name in range(24))
+    images = [{"id": n, "file_name": f"{n}.png", "seq_id": f"s{n // 2}"} for n in range(24)]
+    objects = [{"id": n, "image_id": n, "category_id": 1} for n in range(24)]
+    content = {"images": images, "annotations": objects, "categories": [{"id": 1, "name": "fox"}]}
+    work.write("images/all.json", json.dumps(content))
+    assert column(work, "object")["5.png"] == "s2"

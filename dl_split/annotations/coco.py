@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 from dl_split.annotations.json_files import Json, is_numbers, name_in, parse_json
 from dl_split.annotations.model import Annotations, BrokenError, Objects, is_odd_box
 from dl_split.annotations.pairing import ImageIndex, Match
+from dl_split.core.delimited import header_name
 from dl_split.core.errors import InputError
 from dl_split.core.paths import file_name, folder_of, stem
 from dl_split.core.splits import NOWHERE, SPLITS, split_mentioned
 from dl_split.core.text_files import CodePage
 
 _START_BYTES = 65536
+_USUAL_KEYS = {"id", "file_name", "width", "height", "license", "date_captured"}
 _COCO_NAME = re.compile(r"coco|annotations|instances", re.IGNORECASE)
 _COCO_KEY = re.compile(rb'"(file_name|category_id|supercategory|iscrowd)"\s*:')
 _COCO_LIST = re.compile(rb'"(images|annotations|categories)"\s*:\s*\[')
@@ -84,6 +86,14 @@ class Coco(Annotations):
             if box and is_odd_box(box[0], box[1], box[0] + box[2], box[1] + box[3], *_known(size)):
                 odd.append(where)
         return Objects(names, odd, any(annotation.get("keypoints") for annotation in entry.annotations))
+
+    def fields(self) -> dict[str, dict[int, str]]:
+        fields: dict[str, dict[int, str]] = defaultdict(dict)
+        for row, entry in self.entry_of.items():
+            for key in entry.image.keys() - _USUAL_KEYS:
+                if value := name_in(entry.image, key):
+                    fields[header_name(key)][row] = value
+        return {name: fields[name] for name in sorted(fields) if name and "url" not in name and name != "object"}
 
     def _pair(self, file: CocoFile, images: ImageIndex) -> None:
         rows: list[int] = []

@@ -73,6 +73,10 @@ class Annotations(ABC):
     def objects(self, row: int) -> Objects:
         """Raises BrokenError if the annotation cannot be used."""
 
+    def fields(self) -> dict[str, dict[int, str]]:
+        """What the files say about the images beside their objects, such as the sequence that each is from."""
+        return {}
+
     @contextmanager
     def needing(self, row: int) -> Iterator[None]:
         """For work that cannot go on if this image's annotation is broken."""

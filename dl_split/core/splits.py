@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from itertools import accumulate
+from unicodedata import normalize
 
 TRAIN, VAL, TEST, EXCLUDED = range(4)
 NOWHERE = -1
@@ -76,5 +77,7 @@ def folders_along(folder: str) -> list[str]:
 
 
 def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=train)(?=set|data|im)|(?<=test)(?=set|data|im)", " ", name)
+    spaced = re.sub(
+        r"(?<=[a-z])(?=[A-Z])|(?<=train)(?=set|data|im)|(?<=test)(?=set|data|im)", " ", normalize("NFKC", name)
+    )
     return [word for word in re.findall(r"[^\W\d_]+", spaced.casefold()) if not _FILLER.fullmatch(word)]

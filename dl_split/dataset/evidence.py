@@ -77,10 +77,6 @@ class Evidence:
             nearby_files = with_fellows(self.root, decisions.tables, self.other_files)
         return self.joiner.all_of(tables_of(settings), nearby_files, settings.columns)
 
-    @property
-    def table_fields(self) -> list[str]:
-        return list(dict.fromkeys(name for table in self.tables.joined for name in table.columns))
-
 
 def code_page_of(listing: Listing, settings: Settings, decisions: Decisions) -> CodePage:
     def fellows() -> Iterator[Path]:

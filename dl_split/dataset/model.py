@@ -65,7 +65,7 @@ class Dataset:
         """The other readings, of whatever was left to a guess. An update keeps to its reading."""
         evidence, of_labels = self.evidence, list[Offer]()
         if evidence.is_choosing and self.settings.labels == "auto" and self.labels.source != "auto":
-            of_labels += offers_in_light_of(evidence, self.labels, self.table.verdict, self.ids.column)
+            of_labels += offers_in_light_of(evidence, self.labels, self.table.verdict, self.ids)
         if evidence.is_choosing and not self.settings.table and self.settings.labels == "auto":
             of_labels += offers_of_tables_beside(evidence, self.labels, self.ids.column is not None)
         own = self.labels.offers if evidence.is_choosing and self.settings.labels not in ("folders", "names") else ()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from dl_split.annotations.model import Annotations, BrokenError
-from dl_split.core.columns import Texts, blank, join_values
+from dl_split.core.columns import Texts, blank, join_values, texts
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.table import BACKGROUND
@@ -14,7 +14,7 @@ from dl_split.dataset.labels.model import Labels
 _MOST_NAMED = 20
 
 
-def read_annotations(formats: Sequence[Annotations], paths: Texts) -> Labels:
+def read_annotations(formats: Sequence[Annotations], paths: Texts, with_fields: bool = True) -> Labels:
     """Read the first of the formats. An image whose annotation is broken keeps it, but has no label."""
     used, *others = formats
     label, instances, annotation = (blank(len(paths)) for _ in range(3))
@@ -44,6 +44,11 @@ def read_annotations(formats: Sequence[Annotations], paths: Texts) -> Labels:
         "annotations",
         f"{used.title} annotations{used.remark}",
         label,
+        {
+            name: texts(cells.get(row, "") for row in range(len(paths)))
+            for name, cells in used.fields().items()
+            if with_fields
+        },
         findings=tuple(findings),
         companions=tuple(used.companions),
         instances=instances,

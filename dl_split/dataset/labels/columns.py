@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dl_split.core.columns import Bools, Texts, blank, factorize, join_values, per_value, split_values, texts
+from dl_split.core.columns import Ints, Texts, blank, factorize, join_values, per_value, split_values, texts
 from dl_split.core.findings import finding
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import NOWHERE, split_named
@@ -23,7 +23,7 @@ from dl_split.dataset.tokens import FEW, distinct
 _LABEL_NAMES = ("label", "labels", "class", "class_name", "category", "target", "verdict", "result", "klasse")
 LABEL_NAMES = frozenset(_LABEL_NAMES)
 _ENDS_IN_LABEL = re.compile(r"(?:label|class|category)(?:e?s)?(?:_?(?:id|name))?$")
-_YES, _NO = {"1", "1.0", "true"}, {"0", "0.0", "false", ""}
+_MARKS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0, "": 0}
 _SEPARATORS = (";", ",", " ")
 _LIST = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*"|\d+)\s*,?\s*)*\]""")
 _MOST_UNNAMED_CLASSES = 200
@@ -66,13 +66,13 @@ def label_columns(tables: Sequence[Table], is_first_reader: bool = False) -> lis
         for name in values
         if _ENDS_IN_LABEL.search(name) and name not in named and "/" not in "".join(values[name])
     ]
-    marks = tuple(
-        name for name in values if {cell.casefold() for cell in values[name]} <= _YES | _NO and name not in named
-    )
+    marks = tuple(name for name in values if _holds_marks(name, tables) and name not in named)
     marks = marks if len(marks) > 1 and all(table.has_header for table in tables) else ()
     others = [
         n for n in values if n not in (*named, *marks) and may_be_classes(n) and not is_like_an_id(n, values[n] - {""})
     ]
+    if len(values) > 1 and not any(table.is_named or not table.is_about_objects for table in tables):
+        others = []  # What is known of each patient or part is seldom the label of its images.
     found = [Columns((name,), True, True) for name in named]
     found += [Columns(marks, not others or all(_is_one_hot(table, marks) for table in tables))] if marks else []
     found += [Columns((name,), len(values) == 1) for name in others]
@@ -85,11 +85,25 @@ def label_columns(tables: Sequence[Table], is_first_reader: bool = False) -> lis
 
 
 def _is_one_hot(table: Table, names: Sequence[str]) -> bool:
-    return bool(np.all(sum(_marked(table.columns[name]) for name in names if name in table.columns) == 1))
+    return bool(np.all(sum(_marks(table.columns[name]) == 1 for name in names if name in table.columns) == 1))
 
 
-def _marked(cells: Texts) -> Bools:
-    return per_value(cells, lambda cell: cell.casefold() in _YES, bool)
+def _marks(cells: Texts) -> Ints:
+    """1 for yes, 0 for no, and -1 for anything else."""
+
+    def mark(cell: str) -> int:
+        number = _MARKS.get(cell.casefold(), as_number(cell))
+        return int(number) if number in (0, 1) else -1
+
+    return per_value(cells, mark, np.int64)
+
+
+def _holds_marks(name: str, tables: Sequence[Table]) -> bool:
+    """A stray cell does not make it another kind of column. A third class does."""
+    cells = np.concatenate([table.columns[name] for table in tables if name in table.columns])
+    odd = cells[_marks(cells) < 0]
+    is_count = any((number := as_number(cell)) is not None and number > 0 for cell in set(odd.tolist()))
+    return 5 * len(odd) <= len(cells) and not is_count and bool(cells.any())
 
 
 def read_columns_of(tables: Sequence[Table], names: tuple[str, ...], separator: str | None, paths: Texts) -> Labels:
@@ -125,12 +139,14 @@ def read_columns_of(tables: Sequence[Table], names: tuple[str, ...], separator: 
 
 
 def _from_marks(table: Table, names: Sequence[str]) -> Texts:
+    """An image with a cell that is neither yes nor no is unlabelled."""
     present = [name for name in names if name in table.columns]
     marks, row_of = np.unique(
-        np.stack([_marked(table.columns[name]) for name in present], axis=1), axis=0, return_inverse=True
+        np.stack([_marks(table.columns[name]) for name in present], 1), axis=0, return_inverse=True
     )
     titles = [table.titles.get(name, name) for name in present]
-    return texts(join_values(compress(titles, row)) or BACKGROUND for row in marks.tolist())[row_of.ravel()]
+    cells = ("" if -1 in row else join_values(compress(titles, row)) or BACKGROUND for row in marks.tolist())
+    return texts(cells)[row_of.ravel()]
 
 
 def _labels_in(cell: str, separator: str) -> Iterator[str]:

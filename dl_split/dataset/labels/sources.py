@@ -44,7 +44,7 @@ def read_labels(evidence: Evidence) -> Labels:
     findings += [*tables.findings, *(found for table in tables.joined if table.columns for found in table.findings)]
     return replace(
         labels,
-        fields=columns | fields,
+        fields=labels.fields | columns | fields,
         findings=(*findings, *labels.findings),
         companions=(*labels.companions, *(relative(table.file, evidence.root) for table in tables.joined)),
     )
@@ -58,7 +58,7 @@ def _from_source(evidence: Evidence) -> Labels:
         case "annotations":
             formats = evidence.annotations
             if formats and formats[0].file_of:
-                return read_annotations(formats, evidence.paths)
+                return read_annotations(formats, evidence.paths, evidence.decisions.reader > 1)
             unpaired = "".join(f" {found.message}" for one in formats for found in unpaired_findings(one))
             raise InputError(
                 f"No image has a YOLO, COCO, VOC or LabelMe annotation.{unpaired}",

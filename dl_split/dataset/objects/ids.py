@@ -26,6 +26,7 @@ from dl_split.dataset.objects.in_folders import folder_candidates
 from dl_split.dataset.objects.in_names import NameSearch
 from dl_split.dataset.objects.origins import Origins, roboflow_sources
 from dl_split.dataset.offers import Offer
+from dl_split.dataset.patterns import pattern_of
 from dl_split.dataset.tokens import Tokens, joined, spanning
 from dl_split.dataset.values import Values, free_name
 
@@ -144,9 +145,9 @@ class IdFinder:
         if len(rows) < 2:
             return []
         names = NameSearch(tokens, self._label + 1, evidence.words, evidence.levels.names_with(FolderRole.VIEWS))
-        fields = {
-            name: self.table.fields[name] for name in map(free_name, evidence.table_fields) if name in self.table.fields
-        }
+        # What a pattern reads from the paths is weighed as part of those.
+        from_paths = pattern.regex.groupindex if (pattern := pattern_of(self.settings)) else ()
+        fields = {name: cells for name, cells in self.table.fields.items() if name not in from_paths}
         return [
             *(field_candidates(fields) if evidence.is_choosing else ()),
             *folder_candidates(tokens, rows, evidence.levels),

@@ -13,7 +13,7 @@ from dl_split.dataset.objects.candidate import Belief, Candidate
 from dl_split.dataset.tokens import FEW, Column
 
 _CALLED_ID = re.compile(r"(?:^|_)(?:id|uid|serial)(?:_|$)|[a-z]{3}id$")
-_CODE = re.compile(r"[^\W\d_][\w-]*\d{2}[\w-]*|\d{5,}[\w-]*|[0-9a-f-]{12,}|\d+(?:\.\d+){3,}")
+_CODE = re.compile(r"[^\W\d_][\w-]*\d{2}[\w-]*|[\w-]*\d{5}[\w-]*|[0-9a-f-]{12,}|\d+(?:\.\d+){3,}")
 
 
 def is_like_an_id(name: str, values: Collection[str]) -> bool:

@@ -54,12 +54,16 @@ class Origins:
         """For each image, the folder and the stem of its source, or its own."""
         found = list(zip(self.tokens.folders, self.tokens.stems, strict=True))
         source = np.arange(len(found))
+        folders, is_near = self.tokens.folders, np.zeros(len(found), bool)
         for affix in reversed(affixes):
             for row, stem in self._stripped(affix):
                 if (other := self._source(row, stem, affix)) is not None:
-                    source[row] = other
+                    # A source in the copy's own folder, or above it, outranks a namesake in another class.
+                    is_above = f"{folders[row]}/".startswith(f"{folders[other]}/".lstrip("/"))
+                    if is_above or not is_near[row]:
+                        source[row], is_near[row] = other, is_above
                 elif source[row] == row and stem not in self._rows_of_stem and self.tokens.number.search(stem):
-                    found[row] = (self.tokens.folders[row], stem)  # Its source is gone, but its fellows are not.
+                    found[row] = (folders[row], stem)  # Its source is gone, but its fellows are not.
         while not np.array_equal(source, further := source[source]):
             source = further
         return [found[row] for row in source.tolist()]

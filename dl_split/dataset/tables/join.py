@@ -1,7 +1,7 @@
 """Tables joined to the images that their rows name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from dl_split.core.columns import Ints, Texts, blank, texts
+from dl_split.core.columns import Ints, Texts, blank, rows_by_code, texts
 from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import PathMatcher, stem
@@ -18,9 +18,13 @@ from dl_split.core.settings import LABEL_SOURCES
 from dl_split.core.splits import NOWHERE, split_named
 from dl_split.core.text_files import CodePage
 from dl_split.dataset.tables.nearby import TABLE_EXTENSIONS
-from dl_split.dataset.tables.rows import WORKBOOK_STARTS, match_rows, read_image_rows
+from dl_split.dataset.tables.rows import WORKBOOK_STARTS, ImageRows, match_rows, read_image_rows
+from dl_split.dataset.tokens import FEW, Column
 
 _LONGEST_FIELD = 200
+_OBJECT_KEYS = tuple(
+    map(re.compile, (r"([^/]+)[-_ ][^-_ /]+$", r"(?:^|/)([^-_ /]+)[-_ ][^/]+$", r"([^/]+)/[^/]+$", r"^([^/]+)/"))
+)
 _OUTLINE = re.compile(r"[\[(]*(?:[\d.]+[\s,()\[\]]+){3,}[\d.]+[\])]*")
 
 
@@ -38,6 +42,7 @@ class Table:
     """By the user, or by being called `labels`. Any other was merely found."""
     has_outlines: bool
     """Whether a column holds runs of numbers, as the outline of one object does."""
+    is_about_objects: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,17 +90,43 @@ class Joiner:
         """None if the table is not about these images."""
         if not (is_named or self._mentions_images(file)):
             return None
-        if (rows := read_image_rows(file, self._matcher, columns, self.code_page)) is None:
-            return None
-        image, findings = match_rows(rows, self._matcher, file)
-        matched = image >= 0
-        covered = len(np.unique(image[matched])) / len(self.paths)
+        for matcher, members in self._ways_to_match():
+            if rows := read_image_rows(file, matcher, columns, self.code_page):
+                return self._joined(file, rows, matcher, members, is_named)
+        return None
+
+    def _ways_to_match(self) -> Iterator[tuple[PathMatcher, list[Ints] | None]]:
+        """A row names an image. Or it names an object, with its `members`: by the start of their names, or a folder."""
+        yield self._matcher, None
+        yield from self._object_matchers
+
+    @cached_property
+    def _object_matchers(self) -> list[tuple[PathMatcher, list[Ints]]]:
+        matchers = []
+        for form in _OBJECT_KEYS:
+            keys = Column.of(match[1] if (match := form.search(path)) else "" for path in self.paths.tolist())
+            if FEW < len(keys.values) < len(self.paths):
+                matchers.append(
+                    (PathMatcher(self.root, [f"{key}.*" for key in keys.values]), list(rows_by_code(keys.codes)))
+                )
+        return matchers
+
+    def _joined(
+        self, file: Path, rows: ImageRows, matcher: PathMatcher, members: list[Ints] | None, is_named: bool
+    ) -> Table | None:
+        found, findings = match_rows(rows, matcher, file)
+        matched = found >= 0
+        row, image = np.flatnonzero(matched), found[matched]
+        if members is not None and len(row):
+            of_row = [members[key] for key in image.tolist()]
+            row, image = np.repeat(row, list(map(len, of_row))), np.concatenate(of_row)
+        covered = len(np.unique(image)) / len(self.paths)
         # Any column of small numbers, such as a log's epochs, names images that are called 1, 2 and 3.
         is_by_number = all(map(str.isdecimal, rows.paths[:50]))
         fits = (matched.mean() >= 0.8 and covered >= 0.5) if is_by_number else max(matched.mean(), covered) >= 0.5
         if not (is_named or fits):
             return None
-        cells = {name: texts(column)[matched] for name, column in rows.columns.items()}
+        cells = {name: texts(column)[row] for name, column in rows.columns.items()}
         has_outlines = any(_OUTLINE.fullmatch(cell) for column in cells.values() for cell in column[:20])
         if not is_named:
             # Outlines and captions are no fields. And others' `object` is as often the kind of object as its id.
@@ -104,7 +135,17 @@ class Joiner:
                 for name, column in cells.items()
                 if len("".join(column[:100])) <= _LONGEST_FIELD * len(column[:100])
             }
-        return Table(file, image[matched], cells, rows.titles, rows.has_header, tuple(findings), is_named, has_outlines)
+        return Table(
+            file,
+            image,
+            cells,
+            rows.titles,
+            rows.has_header,
+            tuple(findings),
+            is_named,
+            has_outlines,
+            members is not None,
+        )
 
     def _mentions_images(self, file: Path) -> bool:
         """A quick look, which spares reading the whole of a file that is about something else."""
@@ -122,9 +163,7 @@ class Joiner:
 
     @cached_property
     def _words(self) -> set[str]:
-        """The last word or number of each name."""
-        last = re.findall(r"([^\W_]+)[\W_]*\.\w+\0", "\0".join([*self.paths.tolist(), ""]).casefold())
-        return {word.lstrip("0") for word in last}
+        return {word.lstrip("0") for word in set(re.findall(r"[^\W_]+", " ".join(self.paths.tolist()).casefold()))}
 
     @cached_property
     def _matcher(self) -> PathMatcher:
