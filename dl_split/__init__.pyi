@@ -47,6 +47,7 @@ from .core.errors import DlSplitError as DlSplitError
 from .core.errors import ImpossibleRequestError as ImpossibleRequestError
 from .core.errors import InputError as InputError
 from .core.errors import LockedError as LockedError
+from .core.errors import UnfinishedError as UnfinishedError
 from .core.errors import UsageError as UsageError
 from .core.findings import Finding as Finding
 from .core.summaries import Change as Change

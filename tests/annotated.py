@@ -13,6 +13,7 @@ from support import SPLITS, picture
 CLASSES = ("scratch", "dent", "unused")
 WIDTH, HEIGHT = SIZE = (96, 64)
 COLOURS = {"scratch": (255, 0, 0), "dent": (0, 0, 255)}
+ALL_TRAIN = ("--ratio", "100/0/0")
 PLAIN = ("--similar", "off", "--object", "none")
 
 

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import os
+import subprocess
 import sys
 import zlib
 from collections import Counter, defaultdict
@@ -12,12 +14,19 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from dl_split.cli.main import run
 
 COMMAND = (sys.executable, "-m", "dl_split")
 SPLITS = ("train", "val", "test")
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX links, signals or names")
+
+
+def git(*words, check=True):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+    return subprocess.run(["git", *identity, *words], check=check, capture_output=True, text=True)
 
 
 def picture(subject, size=(48, 48)):

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from annotated import PLAIN, SIZE, coco_content, data_set, draw, objects_of, voc_text, with_masks, yolo_text
+from annotated import ALL_TRAIN, PLAIN, SIZE, coco_content, data_set, draw, objects_of, voc_text, with_masks, yolo_text
 from PIL import Image
 
 KINDS = ("yolo", "coco", "voc", "labelme")
@@ -70,7 +70,7 @@ def test_yolo_class_names_stay_text(work, name, text, labels):
     data_set(work, "yolo", 3)
     (work.folder / "images/data.yaml").unlink()
     work.write(f"images/{name}", text)
-    assert set(work.split(*PLAIN).column("label").values()) == labels | {"background"}
+    assert set(work.split(*PLAIN, *ALL_TRAIN).column("label").values()) == labels | {"background"}
 
 
 BOMB = '<!DOCTYPE annotation [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>\n<annotation>&b;</annotation>'
@@ -160,7 +160,7 @@ def test_an_annotation_that_fits_two_images_is_given_to_neither(work):
     work.images(["a/1.png", "b/1.png", "b/2.png"])
     for name in "12":
         work.write(f"images/labels/{name}.txt", yolo_text(objects_of(1)))
-    assert split(work).findings("annotation-ambiguous")
+    assert split(work, *ALL_TRAIN).findings("annotation-ambiguous")
     assert list(work.manifest().column("label").values()) == ["", "", "0"]
 
 
@@ -204,7 +204,7 @@ def test_labelme_flags_classify_and_grouped_shapes_are_one_object(work):
     work.write("images/a.json", json.dumps({"shapes": [], "flags": {"ok": True, "blurred": False}}))
     shape = {"label": "dent", "points": [[1, 1], [5, 5], [1, 5]], "group_id": 0}
     work.write("images/b.json", json.dumps({"shapes": [shape, shape, shape | {"group_id": None}]}))
-    assert cells(work.split(*PLAIN)) == [("ok", "1"), ("dent", "2")]
+    assert cells(work.split(*PLAIN, *ALL_TRAIN)) == [("ok", "1"), ("dent", "2")]
 
 
 def test_names_that_repeat_their_class_folder_leave_no_class_unlabelled(work):

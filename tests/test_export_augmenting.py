@@ -181,7 +181,7 @@ def test_colour_of_sixteen_bits_is_kept(work, extension):
     ("options", "message"),
     [
         (["--rotate", "5"], "--augment N"),
-        (["--augment", "-1"], "negative"),
+        (["--augment", "-1"], "out of range"),
         (["--augment", "1", "--noise", "nan"], "out of range"),
         (["--augment", "1", "--as", "lists"], "writes no images"),
         (["--fold", "1"], "--folds"),

@@ -156,7 +156,7 @@ def test_a_full_disk_leaves_an_export_that_fails_check_and_resumes(work, manifes
 
     with monkeypatch.context() as patched:
         patched.setattr(files, "_create", until_full)
-        assert "No space left on device. The export is unfinished" in work.run(*EXPORT, code=2).err
+        assert "No space left on device. The export is unfinished" in work.run(*EXPORT, code=4).err
     assert not Path("out/train").exists()
     assert work.json("check", "out", code=1).findings("export-unfinished")
     assert work.json(*EXPORT).json["unchanged"] == 8

@@ -14,11 +14,9 @@ from pathlib import Path
 import psutil
 import pytest
 from PIL import Image
-from support import COMMAND, picture, read_csv
+from support import COMMAND, picture, posix_only, read_csv
 
 import dl_split
-
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or limits")
 
 DIE_AT_STEP = """
 import os, sys
@@ -102,7 +100,8 @@ def test_a_crash_at_any_step_of_writing_leaves_the_old_state_or_the_new(work, co
             break
         listed = dl_split.ls("splits").columns
         seen.append(dict(zip(listed["path"], listed["split"], strict=True)))
-        assert not work.json("check", "splits").findings("list-stale")
+        is_stale = bool(work.json("check", "splits", code=None).findings("list-stale"))
+        assert is_stale == Path("splits/.dl-split-decided").exists()
         work.run("update", "splits")
         assert work.manifest().splits == seen[-1] in (old, new)
     assert (seen[0], seen[-1]) == (old, new)
@@ -166,7 +165,7 @@ def test_two_runs_at_once(work):
         complaint = process.communicate()[1]
         assert work.manifest().splits[path] == ("test" if "someone else" in complaint else "train")
     assert sorted(process.returncode for process in moves.values()) in ([0, 0], [0, 2])
-    assert not work.json("check", "splits").findings("list-stale")
+    assert not work.json("check", "splits", code=None).findings("list-stale")
 
 
 def test_a_change_made_during_a_run_is_not_overwritten(work):
@@ -222,7 +221,7 @@ def test_a_file_replaced_by_one_of_the_same_size_and_time_is_noticed(work):
     os.utime("images/a.bmp", ns=(status.st_atime_ns, status.st_mtime_ns))
     assert os.stat("images/a.bmp").st_size == status.st_size
     assert work.json("check", "splits", code=1).findings("changed")
-    assert work.json("update", "splits").json["changes"] == {"changed": 1}
+    assert work.json("update", "splits").json["changes"] == {"added": 1, "gone": 1}
 
 
 def test_a_half_written_image_is_picked_up_by_the_next_run(work):

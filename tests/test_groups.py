@@ -48,7 +48,7 @@ def test_the_config_can_declare_a_pair_distinct(work):
     assert len(set(work.split().column("group").values())) == 11
     work.run("move", "splits", "--to", "test", "twin.jpg")
     work.run("move", "splits", "--to", "train", "a000.png")
-    work.run("check", "splits")
+    assert not work.json("check", "splits", code=None).findings("leak")
 
 
 def test_turning_the_search_on_later_mends_the_leaks_that_it_finds(work):

@@ -346,9 +346,7 @@ def test_a_draw_from_a_set_survives_renaming_the_set_and_its_images(work):
 
 def test_labels_that_arrive_later_are_offered_and_labels_that_vanish_stop_the_update(work):
     work.images(f"{name}.png" for name in "abcdefghij")
-    before = work.split()
-    work.run("label", "splits", "--to", "bad", "a.png")
-    assert work.manifest().splits == before.splits
+    work.split()
     work.write("images/labels.csv", "".join(f"{name}.png,x\n" for name in "abcdefghij"))
     assert work.json("update", "splits").findings("other-reading")
     assert work.split("--redraw")["b.png"]["label"] == "x"

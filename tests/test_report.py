@@ -81,7 +81,7 @@ def test_a_thousand_classes_give_a_small_page_that_says_what_it_leaves_out(work)
     work.images(f"{n}.png" for n in range(50))
     rows = (f"{n}.png," + "|".join(f"{'long' * 50}{n * 20 + k}" for k in range(20)) for n in range(50))
     work.write("images/labels.csv", "path,label\n" + "\n".join(rows))
-    work.split(*QUICK)
+    work.split(*QUICK, "--ratio", "100/0/0")
     page = (work.folder / "splits/report.html").read_text("utf-8")
     assert "The 50 largest of 1,000" in page
     assert "A sample of" in page

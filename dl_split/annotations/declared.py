@@ -9,11 +9,9 @@ from pathlib import Path
 from dl_split.annotations.yolo_classes import ClassLists
 from dl_split.core.errors import InputError
 from dl_split.core.paths import absolute, folder_of
-from dl_split.core.splits import NOWHERE, TRAIN, split_named
+from dl_split.core.splits import NOWHERE, TEST, TRAIN, split_named
 
-_IMAGE_SET = re.compile(
-    r"(?:.*/)?imagesets/(?:(main|segmentation)/)?(train|val|valid|test|trainval)\.txt", re.IGNORECASE
-)
+_IMAGE_SET = re.compile(r"(?:.*/)?imagesets/(?:(main|segmentation)/)?([^/]+)\.txt", re.IGNORECASE)
 _TASKS = ("main", "", "segmentation")
 
 
@@ -51,12 +49,13 @@ def _resolved(entry: str, base: str, folder: Path, root: Path) -> Path | None:
 
 def _in_image_sets(root: Path, other_files: Sequence[str]) -> Iterator[tuple[int, Path]]:
     """Each task has a split of its own, so only one is read."""
-    lists = [match for file in other_files if file.endswith(".txt") and (match := _IMAGE_SET.fullmatch(file))]
+    lists = [match for file in other_files if file.lower().endswith(".txt") and (match := _IMAGE_SET.fullmatch(file))]
+    lists = [match for match in lists if match[2].lower() == "trainval" or split_named(match[2]) != NOWHERE]
     task = min((_TASKS.index((match[1] or "").lower()) for match in lists), default=0)
     lists = [match for match in lists if (match[1] or "").lower() == _TASKS[task]]
     names = {match[2].lower() for match in lists}
     for match in lists:
-        if (name := match[2].lower()) != "trainval":
-            yield split_named(name), absolute(root / match[0])
-        elif names <= {"trainval", "test"}:
+        if match[2].lower() != "trainval":
+            yield split_named(match[2]), absolute(root / match[0])
+        elif all(name == "trainval" or split_named(name) == TEST for name in names):
             yield TRAIN, absolute(root / match[0])

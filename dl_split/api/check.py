@@ -35,6 +35,10 @@ class CheckResult:
     """The links that cross splits."""
     root: Path
     decoded: int
+    verified: tuple[str, ...] = ()
+    """The kinds of link that were looked for: `copy`, `similar` and `object`."""
+    unverified: tuple[str, ...] = ()
+    """What could still hide a leak."""
 
 
 @command
@@ -76,6 +80,8 @@ def check(
         audited.leaks.pairs,
         audited.population.table.root,
         audited.decoded,
+        tuple(audited.verified),
+        audited.unverified,
     )
 
 

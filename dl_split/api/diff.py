@@ -11,6 +11,7 @@ from dl_split.core.summaries import Change
 from dl_split.manifest.diff import image_differences
 from dl_split.manifest.split_folder import SplitFolder
 from dl_split.scan.run import Run
+from dl_split.scan.scanner import Scanner
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,4 +35,7 @@ def diff(run: Run, first: PathLike, second: PathLike, **options: Unpack[RunOptio
     {'seed': ('0', '1')}
     """
     old, new = (SplitFolder.open(run, folder).manifest for folder in (first, second))
-    return DiffResult(**image_differences(old, new), settings=spelled_differences(old.settings, new.settings))
+    return DiffResult(
+        **image_differences(old, new, Scanner(run, new.settings.max_pixels)),
+        settings=spelled_differences(old.settings, new.settings),
+    )

@@ -18,6 +18,7 @@ from dl_split.export.planner import plan_export
 from dl_split.export.sync.apply import sync
 from dl_split.export.sync.changes import change_warnings, compare, file_counts
 from dl_split.manifest.split_folder import SplitFolder
+from dl_split.manifest.store import refuse_unwritable
 from dl_split.scan.run import Run
 
 
@@ -80,6 +81,8 @@ def export_split(
     folder, out = SplitFolder.open(run, splits), absolute(out)
     if lock:
         folder.lock(dry_run=True)  # What would refuse the lock refuses the export.
+    if lock and not dry_run:
+        refuse_unwritable(folder.path)
     extras = Extras(oversample, augment, limits, folder.manifest.settings.seed if seed is None else seed)
     plan, chosen = plan_export(folder, out, layout, fold, files, extras)
     changes = compare(plan, ledger_bytes(out)) if dry_run else sync(plan, run.options.jobs, run.options.progress)

@@ -7,6 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from dl_split.api.command import command
+from dl_split.core.errors import UsageError
 from dl_split.core.findings import Finding
 from dl_split.core.keywords import ReadOptions
 from dl_split.core.options import Folders, Names, names_in
@@ -54,6 +55,8 @@ def ls(
         show = given.pop("columns")  # A split folder has no table whose columns could be meant.
         run = replace(run, options=replace(run.options, given=given))
     show, sort, count_by = names_in(show), names_in(sort), names_in(count_by)
+    if show and count_by:
+        raise UsageError("--show cannot be used with --count-by, which lists counts.", "Leave one of them out.")
     names = {*names_used(where), *show, *(name.lstrip("-") for name in sort), *count_by, *["group"] * bool(group_of)}
     selector, links, findings = open_target(run, folders, names)
     values, table = selector.values, selector.values.table
@@ -61,5 +64,5 @@ def ls(
     members = members_of_group(table, group_of) if group_of else None
     explained = () if members is None else tuple(link for *_, link in explain(table, links, members))
     rows = np.flatnonzero(chosen if members is None else chosen & members)
-    columns = counted(values, rows, count_by) if count_by else listed(values, rows, show, sort)
+    columns = counted(values, rows, count_by, sort) if count_by else listed(values, rows, show, sort)
     return ImageList(table.root, columns, explained, findings)

@@ -95,7 +95,9 @@ def score(
     values = folder.values.of(table)
     fields = [values.checked(name, "--by") for name in names_in(by)]
     read = read_predictions(file, as_exported(table, target, origin) if origin else table, column)
-    judged = judge(table, record.settings, read, typed_settings({"map": map}, Path.cwd())["map"], threshold)
+    judged = judge(
+        table, record.settings, read, typed_settings({"map": map}, Path.cwd())["map"], threshold, folder.manifest.lock
+    )
 
     wanted = judged.outcomes
     if where:
@@ -116,7 +118,7 @@ def score(
     return ScoreResult(
         home,
         not failures,
-        score_summary(scores),
+        score_summary(scores, table),
         read.how + (", as verdicts" if judged.by_verdict and not judged.threshold else ""),
         as_configured(findings, run.options.config.check),
         scores,

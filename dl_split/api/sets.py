@@ -100,7 +100,11 @@ def list_sets(run: Run, target: Folders | None = None, **options: Unpack[ReadOpt
     """
     config = run.options.config
     splits = config.output or absolute("splits")
-    if not (target := target or config.images or (splits if is_split_folder(splits) else None)):
+    if not (
+        target := target
+        or (config.images and run.options.folders(None))
+        or (splits if is_split_folder(splits) else None)
+    ):
         run.options.refuse_settings("the sets alone", "Name the folders of images that it should read.")
         sets = current_sets(run.options)
         return SetsResult(sets.file, tuple(SetSummary(name, str(one)) for name, one in sets.definitions.items()))

@@ -41,9 +41,7 @@ def split(
     """
     config = run.options.config
     actions = Actions(redraw, redraw_val, relink, allow_missing, dry_run, named_splits(train, val, test))
-    return fulfil(
-        run, make_request(run.options, images or config.images, absolute(out or config.output or "splits"), actions)
-    )
+    return fulfil(run, make_request(run.options, images, absolute(out or config.output or "splits"), actions))
 
 
 def fulfil(run: Run, request: Request) -> SplitResult:

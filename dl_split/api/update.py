@@ -31,4 +31,4 @@ def update(
     {'gone': 1}
     """
     actions = Actions(redraw, redraw_val, relink, allow_missing, dry_run)
-    return fulfil(run, make_request(run.options, None, existing_split_folder(splits), actions))
+    return fulfil(run, make_request(run.options, None, existing_split_folder(splits), actions, follows_config=False))

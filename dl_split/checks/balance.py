@@ -35,11 +35,12 @@ def balance_findings(population: Population, tally: Tally) -> Iterator[Finding]:
 def _sizes(population: Population, total: Count) -> Iterator[Finding]:
     if total.target is None or not (images := sum(total.images)):
         return
+    asked = np.asarray(population.target.shares.any(axis=0)) if population.target else np.zeros(len(SPLITS), bool)
     off = []
-    for name, actual, wanted in zip(SPLITS, total.images, total.target, strict=True):
-        if wanted and not actual:
+    for split, (name, actual, wanted) in enumerate(zip(SPLITS, total.images, total.target, strict=True)):
+        if asked[split] and not np.any(population.table.split == split):
             remedy = "Every class goes to train first, and groups stay whole. Add images or, after moves, --redraw."
-            yield finding("split-empty", f"{name} has no images, where {wanted:,.0f} were asked for.", remedy)
+            yield finding("split-empty", f"{name} was asked for, and has no images.", remedy)
         elif abs(actual - wanted) > max(1, population.limits.tolerance * images / 100):
             off.append((abs(actual - wanted), f"{name} holds {actual / images:.1%} rather than {wanted / images:.1%}"))
     if not off:

@@ -12,6 +12,7 @@ from dl_split.core.columns import Bools, Ints, any_in_group, least_in_group, row
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import NOWHERE, SPLITS, TEST, VAL
+from dl_split.core.states import Reason
 from dl_split.core.summaries import Link
 from dl_split.core.table import ImageTable, is_in_split
 from dl_split.groups.links import Links, explain
@@ -63,6 +64,35 @@ class Audit:
     leaks: Leaks
     findings: tuple[Finding, ...]
     decoded: int
+    unlisted: int = 0
+    """How many images on disk the population lacks."""
+
+    @property
+    def verified(self) -> dict[str, str]:
+        """The kinds of link that no leak could hide behind, each with its name in a sentence."""
+        population = self.population
+        ids = "guessed object ids" if population.table.ids_are_guessed else "object ids"
+        kinds = {
+            "copy": "copies",
+            "similar": "pixels" * (population.settings.similar == "on"),
+            "object": ids * bool(population.links.ids),
+        }
+        return {kind: name for kind, name in kinds.items() if name}
+
+    @property
+    def unverified(self) -> tuple[str, ...]:
+        table = self.population.table
+        unplaced, unreadable = (
+            int(np.sum(table.split == NOWHERE)) + self.unlisted,
+            int(np.sum(table.reason == Reason.UNREADABLE)),
+        )
+        blind_spots = {
+            "pixels, since --similar is off": "similar" not in self.verified,
+            "object ids, since none are known": "object" not in self.verified,
+            f"{count(unplaced, 'image')} in no split": unplaced,
+            count(unreadable, "unreadable image"): unreadable,
+        }
+        return tuple(what for what, applies in blind_spots.items() if applies)
 
     @property
     def leaking(self) -> dict[str, int]:
@@ -75,5 +105,16 @@ class Audit:
             f"{n:,} of {sizes[name]:,} {name} images ({n / sizes[name]:.1%})" for name, n in self.leaking.items() if n
         ]
         errors, warnings = (sum(found.severity == severity for found in findings) for severity in ("error", "warning"))
-        opening = " and ".join(leaks) + " leak" if leaks else "No image leaks"
-        return f"{opening}; {count(errors, 'error')}, {count(warnings, 'warning')}."
+        possible = sum(found.code in ("possible-leak", "look-alikes-apart") for found in findings)
+        *first, last = (name for kind, name in self.verified.items() if not (possible and "guessed" in name))
+        kinds = f"{', '.join(first)} or {last}" if first else last
+        if leaks:
+            opening = " and ".join(leaks) + " leak"
+        elif possible:
+            opening = f"{count(possible, 'leak')} possible, though none is sure by {kinds}"
+        else:
+            opening = (
+                f"No image leaks by {kinds}" if "similar" in self.verified else f"No split shares {kinds} with another"
+            )
+        closing = f" Not verified: {'; '.join(self.unverified)}." if self.unverified else ""
+        return f"{opening}; {count(errors, 'error')}, {count(warnings, 'warning')}.{closing}"

@@ -8,51 +8,70 @@ import numpy as np
 
 from dl_split.checks.leaks import Audit, Leaks, find_leaks
 from dl_split.checks.population import Population
-from dl_split.core.columns import Ints, ints
+from dl_split.core.columns import Ints, explode, per_value, rows_of_paths
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some, update_command
-from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TRAIN
-from dl_split.core.table import ImageTable
+from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TEST, TRAIN
+from dl_split.core.table import ImageTable, is_trained
+from dl_split.core.text import composed
 from dl_split.groups.links import Links
 from dl_split.groups.search import Searcher
 from dl_split.manifest.csv_files import read_lists
-from dl_split.manifest.hand_edits import edits_of, with_columns_of
+from dl_split.manifest.hand_edits import edits_of, is_respelling, with_columns_of
 from dl_split.manifest.lock import lock_findings
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.split_folder import SplitFolder
+from dl_split.manifest.store import is_settled
 from dl_split.scan.run import Run
 
 
 def audit_split_folder(run: Run, path: Path) -> Audit:
     folder = SplitFolder.open(run, path)
     manifest, table, dataset, update = folder.manifest, folder.table, folder.dataset(), update_command(path)
-    row_of = {path: row for row, path in enumerate(dataset.table.path.tolist())}
-    found_row = ints(row_of.get(path, -1) for path in table.path.tolist())
+    found_row = rows_of_paths(table.path, dataset.table.path)
     findings = [
         *_disk_findings(manifest, dataset.table, found_row, update),
         *lock_findings(manifest.lock, table, manifest.home),
     ]
-    findings += (*label_drift(manifest, dataset.table, update), *_edit_findings(manifest, read_lists(path), update))
+    findings += (
+        *label_drift(manifest, dataset.table, update),
+        *_edit_findings(manifest, read_lists(path, as_on_disk=True), update),
+    )
+    if not is_settled(path):
+        message = (
+            "A run was stopped while it replaced the files, so the lists and the manifest may not belong together."
+        )
+        findings.append(finding("list-stale", message, f"Finish it with `{update}`."))
 
     # Leaks are judged on what a trainer would read today.
     pictures, similar = dataset.pictures.take(found_row), manifest.links.recorded
     now = replace(table, sha256=np.where(pictures.readable, dataset.table.sha256[found_row], table.sha256))
     searcher = Searcher(now, pictures, run.options.config.settings.get("distinct", manifest.settings.distinct))
     if manifest.settings.similar == "on":
-        found = searcher.links((now.sha256 != table.sha256) | manifest.is_search_outdated, among=~manifest.cut)
+        is_unproven = (
+            (now.sha256 != table.sha256) | searcher.freed_from(manifest.settings.distinct) | manifest.needs_search
+        )
+        found = searcher.links(is_unproven, among=~manifest.cut)
         similar = (found + similar).renumbered(np.arange(len(table)))
     links = Links.of(now, searcher.without_distinct(similar), manifest.cut & (table.split == EXCLUDED))
     folder = replace(folder, manifest=replace(manifest, links=links), pictures=pictures)
     remedy = "Train and val are locked: unlock, then" if manifest.lock else "Give the group one split, or"
     leaks = manifest_leaks(folder.manifest, f"{remedy} run `{update}`.")
-    findings += (*folder.news, *dataset.findings, *manifest_findings(folder))
+    findings += (*folder.news, *dataset.findings, *searcher.unmatched_findings(), *manifest_findings(folder))
     population = Population.of_split_folder(folder, run.options.config.check)
-    return Audit(path, population, leaks, (*leaks.findings, *findings), dataset.read.decoded)
+    return Audit(
+        path,
+        population,
+        leaks,
+        (*leaks.findings, *findings),
+        dataset.read.decoded,
+        len(dataset.table) - int(np.sum(found_row >= 0)),
+    )
 
 
 def manifest_leaks(manifest: Manifest, remedy: str) -> Leaks:
     """A trained image that is gone still counts, since the model has seen it."""
-    split = np.where(manifest.missing & ~manifest.cut, manifest.home, manifest.table.split)
+    split = np.where(manifest.missing & ~manifest.cut & is_trained(manifest.home), manifest.home, manifest.table.split)
     return find_leaks(manifest.table, split, manifest.links, remedy)
 
 
@@ -72,6 +91,10 @@ def manifest_findings(folder: SplitFolder) -> Iterator[Finding]:
             else "Place them with --new balance, or in train and val alone with --new train.",
             paths,
         )
+    present = set(explode(table.label[table.split != EXCLUDED])[2])
+    if gone := sorted(set(explode(table.label[manifest.lost & (manifest.home == TEST)])[2]) - present):
+        message = f"Test has lost {some(gone)}: no image of it is left in any split."
+        yield finding("class-missing", message, "Restore its images, or draw again with --redraw.")
     if paths := table.path[manifest.cut].tolist():
         yield finding(
             "chain-cut",
@@ -101,13 +124,14 @@ def _disk_findings(manifest: Manifest, found: ImageTable, found_row: Ints, updat
 def label_drift(manifest: Manifest, found: ImageTable, update: str) -> Iterator[Finding]:
     """Labels that an edit to a table, a mask or an annotation has outdated."""
     table = manifest.table
-    is_stale = (with_columns_of(manifest, found).table.label != table.label) & (table.split != EXCLUDED)
+    now, before = (per_value(one.label, composed) for one in (with_columns_of(manifest, found).table, table))
+    is_stale = (now != before) & (table.split != EXCLUDED)
     if paths := table.path[is_stale].tolist():
         message = f"{count(len(paths), 'label')} changed since the manifest was made: {some(paths)}."
         yield finding("label-stale", message, f"Record it with `{update}`.", paths)
 
 
-def _edit_findings(manifest: Manifest, lists: Mapping[int, set[str]], update: str) -> Iterator[Finding]:
+def _edit_findings(manifest: Manifest, lists: Mapping[int, Mapping[str, str]], update: str) -> Iterator[Finding]:
     table = manifest.table
     if paths := table.path[edits_of(manifest) != NOWHERE].tolist():
         message = f"{count(len(paths), 'image')} moved by hand in manifest.csv, but not in the lists: {some(paths)}."
@@ -116,7 +140,11 @@ def _edit_findings(manifest: Manifest, lists: Mapping[int, set[str]], update: st
         written, edited = (
             set(table.path[column == split].tolist()) for column in (manifest.written_split, table.split)
         )
-        if listed != edited and (paths := sorted(listed ^ written)):
+        paths = sorted(listed.keys() ^ written) if listed.keys() != edited else []
+        if not paths and any(listed.values()):
+            rows = zip(table.path.tolist(), table.label.tolist(), strict=True)
+            paths = [path for path, label in rows if not is_respelling(listed.get(path, label), label)]
+        if paths:
             message = f"{SPLIT_NAMES[split]}.csv is wrong about {count(len(paths), 'image')}: {some(paths)}."
             yield finding(
                 "list-stale", message, f"The manifest is the truth. Write the lists again with `{update}`.", paths

@@ -10,7 +10,7 @@ from importlib import import_module
 
 import click
 
-from dl_split.core.errors import DlSplitError, suggest
+from dl_split.core.errors import DlSplitError, UnfinishedError, suggest
 from dl_split.core.phrases import printable
 from dl_split.core.version import __version__
 
@@ -32,7 +32,7 @@ COMMANDS = {
     "init": "Write a commented dl-split.yaml that fits these images.",
 }
 """Each with the first line of its own help, so that listing them loads none."""
-BAD_INPUT, BUG, INTERRUPTED = 2, 3, 130
+BAD_INPUT, BUG, UNFINISHED, INTERRUPTED = 2, 3, 4, 130
 
 
 class _Commands(click.Group):
@@ -120,4 +120,4 @@ def _explain(error: Exception) -> int:
         click.echo(f"This is a bug in dl-split {__version__}. Please report it with the text above.", err=True)
         return BUG
     click.echo("Error: " + "\n".join(map(printable, lines)), err=True)
-    return BAD_INPUT
+    return UNFINISHED if isinstance(error, UnfinishedError) else BAD_INPUT

@@ -60,6 +60,7 @@ def tally_lines(tally: Tally) -> list[str]:
             ]
         )
     rows += [_count_cells(row, with_shares=False) for row in tally.uncounted]
+    rows += [_count_cells(tally.listed, "bold", with_shares=False)] if tally.listed else []
     header = [
         "",
         *(cell for name in SPLITS for cell in (styled(f"  {name}", "bold"), "", styled("groups", "dim"))),

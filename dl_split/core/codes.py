@@ -32,12 +32,13 @@ CODES: dict[str, tuple[Severity, str]] = {
     "large-group": ("warning", "Similar links make a group so large that the sizes cannot be met."),
     "hold-out-widened": ("warning", "Links take images that --hold-out does not name into test."),
     "look-alikes-apart": ("warning", "Images with different given object ids look alike, and are in two splits."),
-    "search-outdated": ("warning", "An older search, which finds fewer leaks, judged the split folder."),
+    "search-outdated": ("warning", "The recorded links are from an older search, or not known to be complete."),
+    "distinct-unmatched": ("warning", "A path under `distinct` matches no image."),
     "leak-mended": ("warning", "Images moved to mend a leak."),
     # The split
     "class-missing": ("warning", "A class is missing from val or test."),
     "class-not-trained": ("error", "A class is missing from train."),
-    "split-empty": ("warning", "A requested split has no images."),
+    "split-empty": ("error", "A requested split has no images."),
     "size-off": ("warning", "A split's size is outside the tolerance."),
     "too-few-images": ("warning", "A class has fewer images than the minimum."),
     "unlabelled-trained": ("error", "Unlabelled images are in train or val."),
@@ -56,6 +57,9 @@ CODES: dict[str, tuple[Severity, str]] = {
     "list-stale": ("error", "train.csv, val.csv or test.csv disagrees with the manifest."),
     "config-differs": ("warning", "The config differs from what the split folder recorded."),
     "selection-idle": ("warning", "A recorded --hold-out, --where or --from-set no longer selects anything."),
+    "merged": ("info", "An update has joined the two sides of a git merge."),
+    "merge-disagrees": ("warning", "The two sides of a git merge placed an image, or set an option, differently."),
+    "replaced": ("info", "New images may be versions of ones that are gone, and so have their split."),
     "moves-discarded": ("warning", "A redraw discarded manual moves."),
     # Annotations
     "annotation-broken": ("warning", "Annotations cannot be read, so their images are unlabelled."),
@@ -71,7 +75,10 @@ CODES: dict[str, tuple[Severity, str]] = {
     "unlabelled-apart": ("info", "Unlabelled images are exported apart from the splits, or not listed."),
     "label-not-exported": ("warning", "Corrected labels differ from the annotations that are exported."),
     "masks-incomplete": ("warning", "Some bad images lack a mask, or have several, so anomalib gets none."),
-    "export-file-kept": ("warning", "Exported files had been changed, and were set aside."),
+    "export-file-kept": (
+        "warning",
+        "Exported files were set aside: they had been changed, or are the last intact copy.",
+    ),
     "export-foreign": ("warning", "The folders of an export hold images or folders that it did not write."),
     # Checking an export
     "export-unfinished": ("error", "An export was interrupted, or is still running."),

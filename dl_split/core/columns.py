@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.text import natural_order
+from dl_split.core.text import composed, natural_order
 
 Texts = NDArray[np.object_]
 Ints = NDArray[np.int64]
@@ -111,3 +111,13 @@ def count_values(column: Texts) -> dict[str, int]:
     """How many rows have each value, in a column that may have several in a cell."""
     _, codes, names = explode(column)
     return {names[code]: number for code, number in sorted(Counter(codes.tolist()).items())}
+
+
+def rows_of_paths(wanted: Texts, paths: Texts) -> Ints:
+    """Each wanted path's row, or -1. macOS and git spell one accented name in two ways."""
+    row_of = dict(zip(paths.tolist(), range(len(paths)), strict=True))
+    rows = ints(row_of.get(path, -1) for path in wanted.tolist())
+    if len(unfound := np.flatnonzero(rows < 0)):
+        free = {composed(paths[row]): row for row in np.setdiff1d(np.arange(len(paths)), rows).tolist()}
+        rows[unfound] = [free.pop(composed(path), -1) for path in wanted[unfound].tolist()]
+    return rows

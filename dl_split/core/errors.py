@@ -36,6 +36,10 @@ class InputError(DlSplitError):
     """A file or folder is missing, or is not what it should be."""
 
 
+class UnfinishedError(InputError):
+    """The work stopped after it had changed something. The command exits with 4."""
+
+
 class ImpossibleRequestError(DlSplitError):
     """The request is well formed, but these images cannot meet it."""
 

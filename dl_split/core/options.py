@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from dl_split.core.config import Config, load_config, overlay, typed_settings, validated
 from dl_split.core.errors import UsageError
-from dl_split.core.paths import PathLike, absolute
+from dl_split.core.paths import PathLike, absolute, common_parent, relative
 from dl_split.core.phrases import flag
 from dl_split.core.settings import ABOUT, Settings
 
@@ -53,8 +53,12 @@ class Options:
         return validated(overlay(overlay(Settings(), self.config.settings), self.given))
 
     def folders(self, images: Folders | None) -> list[Path]:
-        if folders := as_paths(images or self.config.images):
-            return folders
+        """Those that were named, or else the config's, which the root may say to be elsewhere on this machine."""
+        if images:
+            return as_paths(images)
+        if folders := list(self.config.images):
+            usual = common_parent(folders)
+            return [absolute(self.root / relative(folder, usual)) for folder in folders] if self.root else folders
         raise UsageError("No image folder was named.", "Name one, or list it under 'images' in dl-split.yaml.")
 
     def refuse_settings(self, where: str, remedy: str) -> None:

@@ -149,6 +149,8 @@ def is_repeated(name: str) -> bool:
 def as_arguments(name: str, value: Any) -> list[str]:
     """The words of a command line that give a setting this value."""
     values = [f"{old}={new}" for old, new in value.items()] if isinstance(value, dict) else value
+    if not ABOUT[name].help:  # Only the config can say it.
+        return []
     words = values if is_repeated(name) else [",".join(value) if isinstance(value, tuple) else str(value)]
     return [word for one in words for word in (flag(name), one)]
 

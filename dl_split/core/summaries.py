@@ -83,6 +83,15 @@ class Tally:
     excluded: dict[str, int]
     """By their note."""
 
+    @property
+    def listed(self) -> Count | None:
+        """What the lists hold, where that is more than `total`."""
+        rows = (self.total, *self.uncounted)
+        images, groups = (
+            tuple(map(sum, zip(*(getattr(row, name) for row in rows), strict=True))) for name in ("images", "groups")
+        )
+        return Count("in the lists", images, groups) if self.uncounted else None
+
 
 @dataclass(frozen=True, slots=True)
 class Change:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints, Texts, blank, explode, ints, per_value, split_values
 from dl_split.core.splits import NOWHERE, TEST, TRAIN, VAL
+from dl_split.core.states import Reason
 
 BACKGROUND = "background"
 """The label of an image that is annotated as having no objects."""
@@ -62,7 +63,6 @@ class ImageTable:
     fields: dict[str, Texts]
     measured: NDArray[np.void] | None = None
     """Records of `scan.measured.MEASURED`, where the images were scanned. Unreadable ones are all zero."""
-    has_label_source: bool = True
     ids_are_guessed: bool = False
     """Whether the `object` field was guessed from the names, rather than given."""
 
@@ -94,7 +94,7 @@ class ImageTable:
     def unlabelled(self) -> Bools:
         """Images that lack a label while others have one. In a data set without labels, none lacks one."""
         empty: Bools = self.label == ""
-        return empty & (self.has_label_source and not empty.all())
+        return empty & (not empty.all() and not (empty | (self.reason == Reason.MISSING)).all())
 
     @property
     def in_split(self) -> Bools:

@@ -72,3 +72,8 @@ class CodePage:
                         words.update(_FOREIGN_WORD.findall(start.rpartition(b'"')[0] or start.rpartition(b"\n")[0]))
             self.name = _detected(b" ".join(sorted(words)), _CODE_PAGES)
         return self.name
+
+
+def with_unix_line_ends(data: bytes) -> bytes:
+    """A file as it was before git gave all its lines Windows' ends."""
+    return data.replace(b"\r\n", b"\n") if data.partition(b"\n")[0].endswith(b"\r") else data

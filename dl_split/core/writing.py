@@ -24,6 +24,8 @@ def sole_writer(folder: Path, is_ours: bool = True) -> Iterator[None]:
         with (FileLock if is_ours else SoftFileLock)(
             folder / (_MUTEX if is_ours else _SOFT_MUTEX), timeout=_PATIENCE_SECONDS
         ):
+            if is_ours and not (folder / ".gitignore").exists():
+                (folder / ".gitignore").write_bytes(b".dl-split*\n")
             yield
     except Timeout:
         raise InputError(f"Another run is still writing {folder}.", "Let it finish, then try again.") from None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dl_split.annotations.declared import declared_splits
-from dl_split.core.columns import Ints, Texts, per_value, texts
+from dl_split.core.columns import Ints, Texts, ints, per_value, texts
 from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.options import NamedSplits
@@ -53,13 +53,25 @@ class ExistingSplit:
 
 
 def existing_split(dataset: Dataset, named: NamedSplits | None = None) -> ExistingSplit:
-    if named:
-        return _from_named(dataset.table, named)
-    in_folders = _from_folder_names(dataset.table)
-    # Trainers follow a data set's own files. Folder names speak only for the images that those leave out.
-    declared = _from_named(
-        dataset.table, declared_splits(dataset.table.root, list(dataset.listing.others)), strict=False
+    """An image that a link to its folder shows under a second path is in that path's split too."""
+    rows, paths = [np.arange(len(dataset.table))], [dataset.table.path]
+    for alias, folder in dataset.listing.aliases.items():
+        rows.append(ints(row for row, path in enumerate(dataset.table.path.tolist()) if path.startswith(folder)))
+        paths.append(texts(alias + path.removeprefix(folder) for path in dataset.table.path[rows[-1]]))
+    found = _among(dataset, ImageTable.of(dataset.table.root, np.concatenate(paths)), named)
+    if len(rows) == 1:
+        return found
+    return _of_entries(
+        set(zip(np.concatenate(rows)[found.rows].tolist(), found.split.tolist(), strict=True)), found.findings
     )
+
+
+def _among(dataset: Dataset, table: ImageTable, named: NamedSplits | None) -> ExistingSplit:
+    if named:
+        return _from_named(table, named)
+    in_folders = _from_folder_names(table)
+    # Trainers follow a data set's own files. Folder names speak only for the images that those leave out.
+    declared = _from_named(table, declared_splits(dataset.table.root, list(dataset.listing.others)), strict=False)
     if not declared.is_split:
         declared = _from_file_names(dataset.labels.rows_of_file)
     if not declared.is_split:

@@ -80,7 +80,6 @@ def read_dataset(
         instances=labels.instances,
         annotation=blank(len(rows)) if labels.annotation is None else labels.annotation,
         mask=masks.column,
-        has_label_source=labels.source != "none",
         fields={free_name(name): column for name, column in labels.fields.items()},
     )
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dl_split.core.delimited import to_csv
 from dl_split.core.errors import InputError
+from dl_split.core.text_files import with_unix_line_ends
 from dl_split.core.writing import replace_file
 from dl_split.manifest.csv_files import read_columns
 from dl_split.scan.walk import EXPORT_MARKER
@@ -18,6 +19,8 @@ UNFINISHED = "__unfinished__"
 FOLDER = "folder"
 """The recipe of a folder."""
 
+TEXT = "text"
+"""The recipe of a file whose bytes are in the plan."""
 _COLUMNS = ("path", "image", "recipe", "sha256", "content", "stamp")
 
 
@@ -79,10 +82,12 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns:x}:{status.st_ctime_ns:x}"
 
 
-def hash_of(file: str | Path) -> str:
-    """Nothing for what cannot be read."""
+def hash_of(file: str | Path, recipe: str = "") -> str:
+    """Nothing for what cannot be read. The line ends of a text do not count."""
     try:
         with open(file, "rb") as stream:
+            if recipe == TEXT:
+                return hashlib.sha256(with_unix_line_ends(stream.read())).hexdigest()
             return hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError:
         return ""

@@ -10,6 +10,7 @@ from dl_split.core.columns import texts
 from dl_split.core.errors import InputError
 from dl_split.core.paths import absolute
 from dl_split.core.table import ImageTable
+from dl_split.core.text_files import with_unix_line_ends
 from dl_split.core.yaml_files import check_format, read_yaml, to_yaml
 from dl_split.export.ledger import ledger_bytes, parse_ledger
 from dl_split.manifest.split_folder import SplitFolder
@@ -38,7 +39,7 @@ class Origin:
 
 
 def manifest_hash(snapshot: Snapshot) -> str:
-    return hashlib.sha256(snapshot.files[MANIFEST]).hexdigest()
+    return hashlib.sha256(with_unix_line_ends(snapshot.files[MANIFEST])).hexdigest()
 
 
 def read_origin(export: Path) -> Origin:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,21 +13,23 @@ import numpy as np
 
 from dl_split.annotations.model import Annotations, Edit
 from dl_split.annotations.sidecars import Sidecars
-from dl_split.core.columns import Bools, split_values
+from dl_split.core.columns import Bools, explode, split_values
 from dl_split.core.delimited import to_csv
+from dl_split.core.errors import UsageError
 from dl_split.core.findings import Finding
-from dl_split.core.splits import TRAIN
+from dl_split.core.splits import EXCLUDED, TRAIN
 from dl_split.core.table import ImageTable
+from dl_split.core.text_files import with_unix_line_ends
 from dl_split.export.augment.oversampling import repeats
 from dl_split.export.augment.pixels import deep_colour_codecs
 from dl_split.export.augment.variants import Variant, draw_variant
+from dl_split.export.ledger import TEXT, hash_of
 from dl_split.export.names import distinct
 from dl_split.export.options import Augmentation, FileMode
 
 UNLABELLED = "unlabelled"
 """The folder of the images that have no label."""
-TEXT = "text"
-"""The recipe of a file whose bytes are in the plan."""
+_MOST_FILES = 10_000_000
 _WRITABLE = {
     b"JPEG": ("jpg", "jpeg"),
     b"MPO": ("jpg", "jpeg"),
@@ -64,6 +67,8 @@ def items_of(table: ImageTable, chosen: Bools, extras: Extras, annotations: Anno
         _need_codecs(table, in_train)
     if extras.oversample or extras.variants:
         extra = repeats(table, in_train, extras.seed) if extras.oversample else np.zeros(len(table), np.int64)
+        if (total := int(np.sum(1 + extra[in_train])) * (1 + extras.variants)) > _MOST_FILES:
+            raise UsageError(f"Train would get {total:,} images, and the limit is {_MOST_FILES:,}.", "Lower --augment.")
         for row in np.flatnonzero(in_train).tolist():
             copies = ["", *(f"_rep{number + 1}" for number in range(extra[row]))]
             items += (Item(row, TRAIN, suffix) for suffix in copies[1:])
@@ -161,6 +166,29 @@ class Plan:
         else:
             self.files[path] = Wanted(self._recipe(image), sha256, image, image)
 
+    def has_source(self, sha256: str) -> bool:
+        """Whether the image folders still hold this content."""
+        return (
+            sha256 in self._verified
+            or any(hash_of(self.table.root / path) == sha256 for path in self._left_out.get(sha256, ()))
+            or sha256 in self._masks_left_out
+        )
+
+    @cached_property
+    def _verified(self) -> set[str]:
+        return {*self.table.sha256[self.table.split != EXCLUDED].tolist(), *self.mask_hashes.values()}
+
+    @cached_property
+    def _left_out(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for row in np.flatnonzero(self.table.split == EXCLUDED).tolist():
+            paths[self.table.sha256[row]].append(self.table.path[row])
+        return paths
+
+    @cached_property
+    def _masks_left_out(self) -> set[str]:
+        return {hash_of(self.table.root / mask) for mask in explode(self.table.mask[self.table.split == EXCLUDED])[2]}
+
     def masks_of(self, item: Item) -> list[str]:
         return split_values(cell) if (cell := self.table.mask[item.row]) else []
 
@@ -189,7 +217,7 @@ class Plan:
         self.add_data(path + self.annotations.extension, data)
 
     def add_data(self, path: str, data: bytes) -> None:
-        self.files[path] = Wanted(TEXT, hashlib.sha256(data).hexdigest(), data=data)
+        self.files[path] = Wanted(TEXT, hashlib.sha256(with_unix_line_ends(data)).hexdigest(), data=data)
 
     def add_classes(self, classes: Sequence[str], **columns: Sequence[str]) -> None:
         self.classes = list(classes)

@@ -14,6 +14,7 @@ from dl_split.core.paths import relative
 from dl_split.core.phrases import argument, count, nearby, some, update_command
 from dl_split.core.splits import EXCLUDED
 from dl_split.core.table import BACKGROUND
+from dl_split.core.text_files import with_unix_line_ends
 from dl_split.dataset.labels.words import GOOD
 from dl_split.export.layouts import anomalib, coco, folders, hf, labelme, lists, voc, yolo
 from dl_split.export.options import FILE_MODES, FileMode
@@ -70,15 +71,15 @@ def plan_export(
     plan.findings += (*folder.news, *trainer_findings(layout, table, usable, files != "copy"))
     if manifest.lock:  # Only a lock keeps a leak from being mended.
         plan.findings += manifest_leaks(manifest, f"Unlock, run `{update_command(splits)}` and export again.").findings
-    if manifest.is_search_outdated:
-        message = "An older search judged this split, and may have missed crops and turned copies."
+    if manifest.needs_search:
+        message = "The links of this split are from an older search or are incomplete, so it may leak."
         plan.findings.append(finding("search-outdated", message, f"Run `{update_command(splits)}`, and export again."))
     if layout not in ("lists", "folders"):
         plan.findings += _ignored_corrections(manifest, usable)
 
     state = state_files(manifest, splits) if folder is not opened or folder.was_repaired else folder.snapshot.files
     for name in (MANIFEST, RECORD, LINKS):
-        plan.add_data(f"{EXPORT_MARKER}/{name}", state[name])
+        plan.add_data(f"{EXPORT_MARKER}/{name}", with_unix_line_ends(state[name]))
     places = relative(splits, out), relative(manifest.record.root, out)
     plan.add_data(ORIGIN, Origin(layout, fold or 0, *places, manifest_hash(folder.snapshot)).to_bytes())
     return plan, layout

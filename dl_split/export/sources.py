@@ -9,7 +9,7 @@ import numpy as np
 from dl_split.annotations.detection import find_annotations
 from dl_split.annotations.model import Annotations
 from dl_split.checks.split_folder import label_drift
-from dl_split.core.columns import Bools, blank, explode, ints
+from dl_split.core.columns import Bools, blank, explode, ints, rows_of_paths, texts
 from dl_split.core.errors import InputError, UsageError
 from dl_split.core.phrases import count, some, update_command
 from dl_split.core.splits import EXCLUDED
@@ -39,6 +39,12 @@ def verified_sources(folder: SplitFolder, fold: int | None) -> Sources:
     table, record, scanner = folder.table_of_fold(fold), folder.manifest.record, folder.pictures.scanner
     update = update_command(folder.path)
     listing, used = walk(record.folders, record.root, scanner.run.options.progress), table.split != EXCLUDED
+    # The same names may be spelled with other accents here than where the manifest was made.
+    on_disk = texts(listing.images)
+    table = replace(
+        table,
+        path=np.where((rows := rows_of_paths(table.path, on_disk)) >= 0, np.append(on_disk, "")[rows], table.path),
+    )
     paths, masks = table.path[used].tolist(), explode(table.mask[used])[2]
     if missing := [path for path in (*paths, *masks) if path not in listing.images]:
         raise InputError(

@@ -17,6 +17,7 @@ from dl_split.core.phrases import argument, count, nearby, some
 from dl_split.core.splits import EXCLUDED, NOWHERE
 from dl_split.core.states import Basis
 from dl_split.core.table import ImageTable
+from dl_split.core.text import composed
 from dl_split.dataset.existing_split import split_of_folders
 from dl_split.export.ledger import FOLDER, Ledger, hash_of, is_finished, ledger_bytes, parse_ledger
 from dl_split.export.origin import Origin, manifest_hash, open_export, read_origin
@@ -80,8 +81,11 @@ def audit_export(run: Run, folder: Path) -> Audit:
 
 
 def _look(listing: Listing, sources: dict[str, str], table: ImageTable, scanner: Scanner) -> _Images:
-    row_of = {path: row for row, path in enumerate(table.path.tolist())}
-    origin = ints(row_of.get(sources.get(path, ""), -1) for path in listing.images)
+    row_of = {composed(path): row for row, path in enumerate(table.path.tolist())}
+    row_of |= {path: row for row, path in enumerate(table.path.tolist())}
+    origin = ints(
+        row_of.get(source := sources.get(path, ""), row_of.get(composed(source), -1)) for path in listing.images
+    )
     is_foreign = np.array([path not in sources for path in listing.images], bool)
     return _Images(listing.root, texts(listing.images), scanner.scan(listing), origin, is_foreign)
 
@@ -107,7 +111,7 @@ def _leaks(images: _Images, manifest: Manifest, scanner: Scanner, remedy: str) -
     file_of_row = np.full(len(manifest.table), -1)
     file_of_row[row[row >= 0][::-1]] = np.flatnonzero(row >= 0)[::-1]
     similar = manifest.links.similar.renumbered(file_of_row)
-    is_new = ((row < 0) | manifest.is_search_outdated) & (split != NOWHERE)
+    is_new = ((row < 0) | manifest.needs_search) & (split != NOWHERE)
     if manifest.settings.similar == "on" and is_new.any():
         searcher = Searcher(files, Pictures.of(scanner, scanned.picture), ())
         found = searcher.links(is_new, among=split != NOWHERE)
@@ -134,7 +138,11 @@ def _file_findings(
     """`sources` has the hashes of listed images that lie outside the export."""
     found = dict(zip(images.path.tolist(), images.scanned.sha256.tolist(), strict=True))
     expected = {path: entry.own_hash for path, entry in ledger.items() if entry.recipe != FOLDER}
-    found |= {path: hash_of(folder / path) for path in expected.keys() - found.keys() if (folder / path).exists()}
+    found |= {
+        path: hash_of(folder / path, ledger[path].recipe)
+        for path in expected.keys() - found.keys()
+        if (folder / path).exists()
+    }
     expected |= sources
     missing = [path for path in expected if path not in found]
     missing += [f"{path}/" for path, entry in ledger.items() if entry.recipe == FOLDER and not (folder / path).is_dir()]

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
+from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import PathMatcher
+from dl_split.core.phrases import count, some
 from dl_split.core.table import ImageTable
 from dl_split.dataset.existing_split import ExistingSplit, in_existing_split
 from dl_split.dataset.model import Dataset
@@ -75,6 +77,22 @@ class Searcher:
     def without_distinct(self, links: SimilarLinks) -> SimilarLinks:
         return links.take(~self._is_distinct(links.first, links.second))
 
+    def freed_from(self, earlier: Sequence[tuple[str, str]]) -> Bools:
+        """The images of the pairs that were distinct `earlier`, and so were never compared, but no longer are."""
+        freed = np.zeros(len(self.table), bool)
+        if set(earlier) - set(self.distinct):
+            freed[[row for pair in replace(self, distinct=earlier)._declared - self._declared for row in pair]] = True
+        return freed
+
+    def unmatched_findings(self) -> Iterator[Finding]:
+        if paths := sorted({path for pair in self.distinct for path in pair if not self._matcher.find(path)}):
+            message = f"Under 'distinct', {count(len(paths), 'path')} matched no image: {some(paths)}."
+            yield finding("distinct-unmatched", message, "Spell them as in the manifest, or remove their pairs.", paths)
+
+    @cached_property
+    def _matcher(self) -> PathMatcher:
+        return PathMatcher(self.table.root, self.table.path.tolist())
+
     def _one_of_each(self, rows: Ints) -> Ints:
         """In the order of their hashes, so that names and listing order cannot affect the result."""
         rows = rows[np.unique(self.pictures.ids[rows], return_index=True)[1]]
@@ -104,7 +122,7 @@ class Searcher:
 
     @cached_property
     def _declared(self) -> set[frozenset[int]]:
-        matcher, content = PathMatcher(self.table.root, self.table.path.tolist()), self._certain.copy
+        matcher, content = self._matcher, self._certain.copy
         pairs = (pair for first, second in self.distinct for pair in product(matcher.find(first), matcher.find(second)))
         return {frozenset(content[list(pair)].tolist()) for pair in pairs}
 
@@ -121,7 +139,9 @@ def linked(dataset: Dataset) -> tuple[Dataset, SimilarLinks]:
     if dataset.settings.similar == "off":
         return dataset, SimilarLinks.none()
     table = dataset.table
-    similar = Searcher(table, dataset.pictures, dataset.settings.distinct).links(np.ones(len(table), bool))
+    searcher = Searcher(table, dataset.pictures, dataset.settings.distinct)
+    similar = searcher.links(np.ones(len(table), bool))
+    dataset = replace(dataset, findings=(*dataset.findings, *searcher.unmatched_findings()))
     return dataset.weighed(similar.ends), similar
 
 

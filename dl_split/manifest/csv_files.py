@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 
 import numpy as np
@@ -22,15 +22,17 @@ from dl_split.core.text import composed
 from dl_split.core.text_files import decode
 from dl_split.dataset.values import Values
 from dl_split.groups.links import Links, SimilarLinks
+from dl_split.manifest.conflicts import conflict_error, has_conflict, sides_of
 from dl_split.manifest.lock import Lock
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.restrictions import is_waiting
 from dl_split.manifest.split_yaml import Record, record_bytes
-from dl_split.manifest.store import LINKS, LOCK, MANIFEST, RECORD, Snapshot, read_current
+from dl_split.manifest.store import FINGERPRINTS, LINKS, LOCK, MANIFEST, RECORD, Snapshot, read_current
 
 _RESTORE = "Restore it from version control, and edit only the split column."
 _SINCE_FORMAT_2 = ("basis", "overlap", "warp")
 _PATH_COLUMNS = ("path", "first", "second")
+_LATER = "later"
 _NAMES = texts((*SPLIT_NAMES, ""))
 
 
@@ -43,6 +45,7 @@ def state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
         RECORD: record_bytes(replace(manifest.record, digest=digest(columns)), folder),
         LINKS: links_bytes(table, manifest.links.recorded),
         LOCK: lock_bytes(manifest.lock),
+        FINGERPRINTS: manifest.fingerprints,
     }
     for split, name in enumerate(SPLITS):
         rows = table.split == split
@@ -87,6 +90,7 @@ def lock_bytes(lock: Lock | None) -> bytes:
         return b""
     order = np.argsort(lock.path, kind="stable")
     columns = {"path": lock.path, "split": _NAMES[lock.split], "sha256": lock.sha256}
+    columns |= {"since": np.where(lock.is_later, _LATER, "")} if lock.is_later.any() else {}
     return to_csv({name: column[order].tolist() for name, column in columns.items()})
 
 
@@ -111,7 +115,6 @@ def parse_manifest(snapshot: Snapshot, record: Record) -> Manifest:
         },
         split=split,
         ids_are_guessed=record.decisions.guesses_ids or bool(record.settings.object_regex),
-        has_label_source=record.settings.labels != "none",
         waiting=is_waiting(columns["placed"], split, _outside_sets(columns["sets"], record.settings))
         & (columns["reason"] == ""),
         fold=per_value(columns["fold"], lambda cell: int(cell) if re.fullmatch(r"[0-9]{1,3}", cell) else 0, np.int64),
@@ -128,6 +131,7 @@ def parse_manifest(snapshot: Snapshot, record: Record) -> Manifest:
             table, parse_links(snapshot.files[LINKS], snapshot.folder / LINKS, path), columns["placed"] == Placed.CUT
         ),
         lock=_parse_lock(snapshot.files[LOCK], snapshot.folder / LOCK),
+        fingerprints=snapshot.files[FINGERPRINTS],
         touched=touched,
     )
 
@@ -145,8 +149,8 @@ def read_columns(
     ):
         return plain
     text = decode(data, file)
-    if "\n<<<<<<< " in "\n" + text:
-        raise InputError(f"{file} holds a merge conflict.", "Resolve it, then run `dl-split update`.")
+    if has_conflict(data):
+        raise conflict_error(file)
     known = {*required, *optional}
     rows = parse_rows(text, file, lambda cell: cell.casefold() == required[0], SPREADSHEET_SEPARATORS)
     start = next((at for at, row in enumerate(rows[:100]) if required[0] in map(_tidy, row)), 0)
@@ -189,21 +193,31 @@ def parse_links(data: bytes, file: Path, paths: Texts) -> SimilarLinks:
     return links.take((first >= 0) & (second >= 0))
 
 
-def read_lists(folder: Path) -> dict[int, set[str]]:
-    """The paths in `train.csv`, `val.csv` and `test.csv`, for those that exist."""
-    files = {split: read_current(folder, f"{name}.csv") for split, name in enumerate(SPLITS)}
-    return {
-        split: set(read_columns(data, folder / f"{SPLITS[split]}.csv", ("path",), ("label",))["path"])
-        for split, data in files.items()
-        if data
-    }
+def read_lists(folder: Path, as_on_disk: bool = False) -> dict[int, dict[str, str]]:
+    """The paths in `train.csv`, `val.csv` and `test.csv`, for those that exist, each with its label.
+
+    `as_on_disk` reads what a trainer would: not what waits to be moved into place, and not both sides of a merge.
+    """
+    lists: dict[int, dict[str, str]] = {}
+    for split, name in enumerate(SPLITS):
+        file = folder / f"{name}.csv"
+        data = (file.read_bytes() if file.exists() else b"") if as_on_disk else read_current(folder, file.name)
+        for side in filter(None, [data] if as_on_disk else sides_of(data)):
+            columns = read_columns(side, file, ("path",), ("label",))
+            lists.setdefault(split, {}).update(zip(columns["path"], columns.get("label") or repeat(""), strict=False))
+    return lists
 
 
 def _parse_lock(data: bytes, file: Path) -> Lock | None:
     if not data:
         return None
     columns = {name: texts(cells) for name, cells in read_columns(data, file, ("path", "split", "sha256")).items()}
-    return Lock(columns["path"], columns["sha256"], _splits(columns["split"], columns["path"], file, False))
+    return Lock(
+        columns["path"],
+        columns["sha256"],
+        _splits(columns["split"], columns["path"], file, False),
+        columns.get("since", columns["sha256"]) == _LATER,
+    )
 
 
 def _outside_sets(sets: Texts, settings: Settings) -> Bools:

@@ -6,9 +6,11 @@ import numpy as np
 
 from dl_split.core.columns import Ints
 from dl_split.core.summaries import Change
+from dl_split.dataset.identity import recognise
 from dl_split.dataset.values import Values
 from dl_split.manifest.model import Manifest
-from dl_split.manifest.update.match import match
+from dl_split.scan.fingerprints import Fingerprints
+from dl_split.scan.scanner import Scanner
 
 
 def changes_in(column: str, before: Values, after: Values, rows: Ints, old_rows: Ints) -> tuple[Change, ...]:
@@ -18,10 +20,10 @@ def changes_in(column: str, before: Values, after: Values, rows: Ints, old_rows:
     return tuple(map(Change, after.table.path[rows[differs]], was[differs], now[differs]))
 
 
-def image_differences(old: Manifest, new: Manifest) -> dict[str, tuple[Change, ...]]:
+def image_differences(old: Manifest, new: Manifest, scanner: Scanner) -> dict[str, tuple[Change, ...]]:
     """By their kind. An image is recognised by its content, so that a rename is not a removal."""
     before, after = (Values(manifest.table.take(~manifest.missing)) for manifest in (old, new))
-    old_row = match(before.table, after.table)
+    old_row = recognise(before.table, after.table, Fingerprints(scanner, old.fingerprints + new.fingerprints).of).same
     kept, added = np.flatnonzero(old_row >= 0), np.flatnonzero(old_row < 0)
     removed = np.delete(np.arange(len(before.table)), old_row[kept])
     columns = {"moved": "split", "relabelled": "label", "renamed": "path", "changed": "sha256"}

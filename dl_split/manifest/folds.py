@@ -28,7 +28,7 @@ def with_folds(manifest: Manifest, values: Values, keys: Keys) -> Manifest:
         )
     placed = least_in_group(table.fold - 1, group, has_fold, NOWHERE)
     allowed = np.broadcast_to(np.arange(folds + 1) < folds, (len(table), folds + 1))
-    strata, target = strata_of(values, manifest.settings), equal_target(trained, folds)
+    strata, target = strata_of(values, manifest.record), equal_target(trained, folds)
     drawn = Draw(strata, target, keys, placed, allowed, manifest.settings.seed).run(group)
     return replace(manifest, table=replace(table, fold=np.where(trained, drawn + 1, 0)))
 

@@ -30,6 +30,7 @@ from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES
 from dl_split.core.states import Placed
 from dl_split.core.table import ImageTable
 from dl_split.core.text import as_number
+from dl_split.dataset.identity import recognise
 from dl_split.dataset.labels.verdicts import verdicts_of, words_of
 from dl_split.dataset.labels.words import BAD, GOOD
 from dl_split.dataset.values import Values
@@ -37,7 +38,6 @@ from dl_split.groups.links import Links
 from dl_split.manifest.csv_files import read_lists
 from dl_split.manifest.lock import refuse_leaving
 from dl_split.manifest.model import Manifest
-from dl_split.manifest.update.match import match
 from dl_split.sets.selector import Selector
 
 _CORRECTION = "to:"
@@ -117,7 +117,7 @@ def with_corrections(manifest: Manifest) -> Manifest:
 
 def with_columns_of(manifest: Manifest, found: ImageTable) -> Manifest:
     """The manifest with labels and fields as the images have them. Rows without an image stay as they are."""
-    table, found_row = manifest.table, match(found, manifest.table)
+    table, found_row = manifest.table, recognise(found, manifest.table).same
 
     def restored(theirs: Texts, ours: Texts) -> Texts:
         return np.where(found_row >= 0, theirs[found_row], ours)
@@ -138,7 +138,7 @@ def lost_edits(edited: ImageTable, recomputed: ImageTable) -> list[Finding]:
     for name in ("label", "verdict", "group", "sets", "note", *edited.fields):
         theirs = before.column(name)
         ours = after.column(name) if name in after.names else blank(len(edited))
-        rows = [row for row in np.flatnonzero(theirs != ours).tolist() if not _is_respelling(theirs[row], ours[row])]
+        rows = [row for row in np.flatnonzero(theirs != ours).tolist() if not is_respelling(theirs[row], ours[row])]
         if rows:
             paths = edited.path[rows].tolist()
             message = f"'{name}' is recomputed, so what manifest.csv says for {count(len(rows), 'image')} is lost"
@@ -151,8 +151,10 @@ def lost_edits(edited: ImageTable, recomputed: ImageTable) -> list[Finding]:
     return findings
 
 
-def _is_respelling(saved: str, original: str) -> bool:
+def is_respelling(saved: str, original: str) -> bool:
     """Whether a spreadsheet would do this by itself: `007` to `7`, `0.5` to `0,5`, a date to its own form."""
+    if saved == original:
+        return True
     number, exact = as_number(saved.replace(",", ".")), as_number(original)
     if number is not None and exact is not None:
         return math.isclose(number, exact, rel_tol=1e-4)

@@ -13,6 +13,7 @@ from dl_split.core.phrases import count, some
 from dl_split.core.splits import EXCLUDED, NOWHERE
 from dl_split.core.states import Reason
 from dl_split.core.table import ImageTable, is_trained
+from dl_split.dataset.identity import Images
 from dl_split.manifest.store import LOCK, Snapshot
 
 
@@ -23,13 +24,15 @@ class Lock:
     path: Texts
     sha256: Texts
     split: Ints
+    is_later: Bools
+    """Placed since the folder was last locked, so that the model has not seen it."""
 
     def renamed(self, old: Texts, new: Texts) -> Self:
         now_called = dict(zip(old.tolist(), new.tolist(), strict=True))
         return replace(self, path=per_value(self.path, lambda path: now_called.get(path, path)))
 
 
-def lock_of(table: ImageTable, home: Ints, before: Lock | None) -> Lock:
+def lock_of(table: ImageTable, home: Ints, before: Lock | None, is_trained_anew: bool = False) -> Lock:
     """Everything that is in train or val now, and every content that the lock held before."""
     rows = is_trained(table.split) | ((table.reason == Reason.MISSING) & is_trained(home))
     entries = set(zip(table.path[rows].tolist(), table.sha256[rows].tolist(), home[rows].tolist(), strict=True))
@@ -38,7 +41,16 @@ def lock_of(table: ImageTable, home: Ints, before: Lock | None) -> Lock:
         held = zip(before.path.tolist(), before.sha256.tolist(), before.split.tolist(), strict=True)
         entries |= {entry for entry in held if entry[1:] not in present}
     path, sha256, split = zip(*sorted(entries), strict=True) if entries else ((), (), ())
-    return Lock(texts(path), texts(sha256), np.array(split, np.int64))
+    lock = Lock(texts(path), texts(sha256), np.array(split, np.int64), np.zeros(len(path), bool))
+    return lock if is_trained_anew or not before else replace(lock, is_later=~was_seen(before, lock))
+
+
+def was_seen(lock: Lock, images: Images) -> Bools:
+    """The images that were in train or val when the folder was locked."""
+    seen = {*lock.path[~lock.is_later].tolist(), *lock.sha256[~lock.is_later].tolist()} - {""}
+    return np.asarray(
+        per_value(images.path, seen.__contains__, bool) | per_value(images.sha256, seen.__contains__, bool)
+    )
 
 
 def locked_split(lock: Lock | None, table: ImageTable) -> Ints:

@@ -1,5 +1,6 @@
 """The manifest: the image table, and what is needed to keep its assignments."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -32,6 +33,8 @@ class Manifest:
     """The hashes that a trained image had before it changed, by which those contents are known if they return."""
     links: Links
     lock: Lock | None = None
+    fingerprints: bytes = b""
+    """Their file, which only an update reads."""
     touched: bool = field(default=False, kw_only=True)
     """Whether someone else has changed the recomputed columns, as a spreadsheet may without being asked."""
 
@@ -62,12 +65,30 @@ class Manifest:
 
     @property
     def is_searched(self) -> bool:
-        """Whether today's search made the recorded links."""
-        return self.settings.similar == "on" and self.record.search >= SEARCH
+        """Whether today's search has compared all these images with one another, and made the recorded links."""
+        return self.settings.similar == "on" and self.record.search >= SEARCH and self.record.proof == self.proof()
+
+    def proof(self) -> str:
+        """A hash of what a search vouches for. A merge, a lost row or a lost link changes it."""
+        links, sha256 = self.links.recorded, self.table.sha256
+        order = np.lexsort((links.second, links.first))
+        words = [
+            self.settings.similar,
+            repr(self.settings.distinct),
+            *sha256[~self.lost].tolist(),
+            *links.basis[order].tolist(),
+        ]
+        hashed = hashlib.sha256("\0".join(words).encode("utf-8", "surrogateescape"))
+        hashed.update(np.stack(links.ends)[:, order].astype("<i8").tobytes())
+        return "p" + hashed.hexdigest()[:16]
+
+    @property
+    def needs_search(self) -> bool:
+        return self.settings.similar == "on" and not self.is_searched
 
     @property
     def is_search_outdated(self) -> bool:
-        return self.settings.similar == "on" and not self.is_searched
+        return self.settings.similar == "on" and self.record.search < SEARCH
 
     @property
     def cut(self) -> Bools:

@@ -61,10 +61,22 @@ def sizes_asked(record: Record) -> Sizes:
     return sizes_of(record.settings)
 
 
-def strata_of(values: Values, settings: Settings) -> Strata:
+def strata_of(values: Values, record: Record) -> Strata:
     return Strata.of(
-        values.table, [values.column(values.before_draw(name, "--stratify")) for name in settings.stratify]
+        values.table, [column_to_select_by(values, record, name, "--stratify") for name in record.settings.stratify]
     )
+
+
+def column_to_select_by(values: Values, record: Record, name: str, option: str) -> Texts:
+    """The table gets its `sets` column last, so a draw works out those sets that do not depend on it."""
+    name = values.before_draw(name, option)
+    if name != "sets":
+        return values.column(name)
+    if not (column := Selector(values, record.sets, for_selection=True).membership()[0]).any():
+        raise UsageError(
+            f"{option} sets needs sets that do not depend on the split.", "Define them with `dl-split sets add`."
+        )
+    return column
 
 
 def restrictions_of(values: Values, record: Record) -> Restrictions:

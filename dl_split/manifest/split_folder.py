@@ -27,6 +27,7 @@ from dl_split.manifest.model import Manifest
 from dl_split.manifest.restrictions import Restrictions, restrictions_of, with_exclusions
 from dl_split.manifest.split_yaml import Record, read_record, with_current_sets
 from dl_split.manifest.store import LOCK, Snapshot, commit
+from dl_split.scan.fingerprints import Fingerprints
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
 from dl_split.scan.scanner import NO_PICTURE, Scanner
@@ -74,6 +75,10 @@ class SplitFolder:
     @cached_property
     def restrictions(self) -> Restrictions:
         return restrictions_of(self.values, self.manifest.record)
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        return Fingerprints(self.pictures.scanner, self.manifest.fingerprints)
 
     def dataset(self, listing: Listing | None = None) -> Dataset:
         """The images as they are on disk now, read as the folder recorded."""
@@ -136,7 +141,8 @@ class SplitFolder:
             )
         self._refuse_deleted_rows()
         if not dry_run:
-            commit(self.snapshot, {LOCK: lock_bytes(lock_of(self.table, self.manifest.home, self.manifest.lock))})
+            lock = lock_of(self.table, self.manifest.home, self.manifest.lock, is_trained_anew=True)
+            commit(self.snapshot, {LOCK: lock_bytes(lock)})
 
     def _refuse_deleted_rows(self) -> None:
         """Writing now would erase the last trace of where those images were."""

@@ -12,6 +12,7 @@ from dl_split.core.paths import PathLike, absolute, relative
 from dl_split.core.settings import Settings, with_tables
 from dl_split.core.yaml_files import check_format, parse_yaml, to_yaml
 from dl_split.dataset.decisions import Decisions
+from dl_split.manifest.conflicts import conflict_error
 from dl_split.manifest.store import RECORD, Snapshot, existing_split_folder, take_snapshot
 from dl_split.sets.definitions import Sets, current_sets, parse_definitions, plain_definitions
 from dl_split.sets.references import with_sets_in_use
@@ -37,6 +38,8 @@ class Record:
     search: int = SEARCH
     digest: str = ""
     """Of the manifest's recomputed columns, to tell whether someone else has changed them."""
+    proof: str = ""
+    """Of the contents that the search has compared with one another, and of the links that it found."""
 
     @property
     def folders(self) -> list[Path]:
@@ -46,6 +49,8 @@ class Record:
 def read_record(named: PathLike, root: Path | None) -> tuple[Snapshot, Record]:
     """The files of a split folder that must exist, and what its `split.yaml` says."""
     snapshot = take_snapshot(existing_split_folder(named))
+    for name in snapshot.conflicts:
+        raise conflict_error(snapshot.folder / name)
     return snapshot, parse_record(snapshot.files[RECORD], snapshot.folder, root)
 
 
@@ -74,6 +79,7 @@ def parse_record(data: bytes, folder: Path, root: Path | None = None) -> Record:
             Sets(parse_definitions(content.get("sets", {}), file), sets_file),
             int(content.get("search", 1)),
             str(content.get("digest", "")),
+            str(content.get("proof", "")),
         )
     except (KeyError, ValueError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise InputError(f"{file} is damaged: {error!r}.", "Restore it from version control.") from None
@@ -106,5 +112,6 @@ def record_bytes(record: Record, folder: Path) -> bytes:
         "sets": plain_definitions(record.sets.definitions),
         "search": record.search,
         "digest": record.digest,
+        "proof": record.proof,
     }
     return to_yaml({key: value for key, value in content.items() if value}).encode()

@@ -9,14 +9,17 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from dl_split.core.errors import InputError
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.phrases import some
 from dl_split.core.writing import sole_writer, write_durably
+from dl_split.manifest.conflicts import has_conflict
 
 MANIFEST, RECORD, LINKS, LOCK = "manifest.csv", "split.yaml", "links.csv", "locked.csv"
-STATE_FILES = (MANIFEST, RECORD, LINKS, LOCK)
+FINGERPRINTS = "fingerprints.csv"
+STATE_FILES = (MANIFEST, RECORD, LINKS, LOCK, FINGERPRINTS)
 DERIVED_FILES = ("train.csv", "val.csv", "test.csv", "coverage.json", "report.html")
 
 _DRAFT, _DECIDED = ".dl-split-draft", ".dl-split-decided"
@@ -31,6 +34,10 @@ class Snapshot:
     folder: Path
     files: dict[str, bytes]
     stamps: Stamps
+
+    @property
+    def conflicts(self) -> list[str]:
+        return [name for name, data in self.files.items() if has_conflict(data)]
 
 
 def is_split_folder(folder: Path) -> bool:
@@ -109,16 +116,47 @@ def commit(before: Snapshot, files: Mapping[str, bytes]) -> None:
             raise InputError(f"{folder} was changed by someone else meanwhile.", "Run the command again.")
         for name in changed.keys() & set(os.listdir(folder)):
             _refuse_held_open(folder / name)
-        draft = folder / _DRAFT
-        shutil.rmtree(draft, ignore_errors=True)
+        as_before = {name: read_current(folder, name) for name in changed}
         try:
-            draft.mkdir()
-            for name, data in changed.items():
-                write_durably(draft / name, data)
-            draft.rename(folder / _DECIDED)
+            _decide(folder, changed)
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
-            _finish(folder)
+            _finish_or_undo(folder, as_before)
+
+
+def refuse_unwritable(folder: Path) -> None:
+    """For a command that will write here last, and must not have changed anything else if it cannot."""
+    with TemporaryFile(dir=folder):
+        if (folder / LOCK).exists():
+            _refuse_held_open(folder / LOCK)
+
+
+def _decide(folder: Path, files: Mapping[str, bytes]) -> None:
+    draft, decided = folder / _DRAFT, folder / _DECIDED
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        draft.mkdir()
+        for name, data in files.items():
+            write_durably(draft / name, data)
+        if decided.exists():
+            shutil.rmtree(decided)
+        draft.rename(decided)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _finish_or_undo(folder: Path, as_before: Mapping[str, bytes]) -> None:
+    """On Windows, a mere reader keeps a file from being replaced. Then the files that did move go back."""
+    try:
+        _finish(folder)
+    except PermissionError as error:
+        waiting = set(os.listdir(folder / _DECIDED))
+        _decide(folder, {name: data for name, data in as_before.items() if name not in waiting})
+        _finish(folder)
+        raise _held_open(folder / os.path.basename(error.filename or "")) from None
+
+
+def _held_open(file: Path) -> InputError:
+    return InputError(f"{file} cannot be replaced.", "Close it in other programs, and check its rights.")
 
 
 def _refuse_held_open(file: Path) -> None:
@@ -126,7 +164,7 @@ def _refuse_held_open(file: Path) -> None:
     try:
         file.open("ab").close()
     except PermissionError:
-        raise InputError(f"{file} cannot be replaced.", "Close it in other programs, and check its rights.") from None
+        raise _held_open(file) from None
 
 
 def _finish(folder: Path) -> None:

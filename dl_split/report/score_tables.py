@@ -41,12 +41,14 @@ def _overview(scores: Mapping[str, SplitScore]) -> Table:
         ("AUROC", *("-" if score.auroc is None else f"{score.auroc:.3f}" for score in each)),
     ]
     note = "In brackets: the 95% interval, counted in groups."
-    return Table("Results", ("", *scores), [row for row in rows if set(row[1:]) != {"-"}], (1, 2, 3), note)
+    return Table(
+        "Results", ("", *scores), [row for row in rows if set(row[1:]) != {"-"}], range(1, 1 + len(scores)), note
+    )
 
 
 def _classes(scores: Mapping[str, SplitScore]) -> Table:
     """The classes that do worst on the last split come first, since a long table is cut short."""
-    last = list(scores.values())[-1].classes
+    last = scores.get("test", list(scores.values())[-1]).classes
     recall = {name: score.recall.value for name, score in last.items() if score.recall}
     names = sorted({name for score in scores.values() for name in score.classes}, key=lambda n: (recall.get(n, 2), n))
 
@@ -58,7 +60,7 @@ def _classes(scores: Mapping[str, SplitScore]) -> Table:
         for name in names
         for row in ([name, "recall", *cells(name, "recall")], ["", "precision", *cells(name, "precision")])
     ]
-    return Table("Classes", ("", "", *scores), rows, (2, 3, 4))
+    return Table("Classes", ("", "", *scores), rows, range(2, 2 + len(scores)))
 
 
 def _confusion(scores: Mapping[str, SplitScore]) -> Table:

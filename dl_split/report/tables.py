@@ -26,7 +26,12 @@ class Table:
 
 
 def tally_table(tally: Tally, splits: Sequence[str]) -> Table:
-    return counts_table("Classes", (*tally.classes, tally.total, *tally.uncounted), splits, excluded_note(tally))
+    return counts_table(
+        "Classes",
+        (*tally.classes, tally.total, *tally.uncounted, *filter(None, [tally.listed])),
+        splits,
+        excluded_note(tally),
+    )
 
 
 def excluded_note(tally: Tally) -> str:

@@ -45,6 +45,8 @@ class Listing:
     """The same for files that may be tables or annotations."""
     skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """Files and folders that were left out, by reason."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """For each link to a folder that is listed under another path, that path. Both end in `/`."""
 
 
 def walk(folders: Sequence[Path], root: Path, progress: Progress = no_progress) -> Listing:
@@ -60,15 +62,17 @@ def walk(folders: Sequence[Path], root: Path, progress: Progress = no_progress) 
     tops = sorted(map(str, folders))
     real_tops = [Path(os.path.realpath(top)) for top in tops]
     queue = deque((top, _prefix(Path(top), root), False) for top in tops)
-    entered: set[str] = set()
+    entered: dict[str, str] = {}
     while queue:
         place, prefix, is_link = queue.popleft()
         real = os.path.realpath(place)
         if real in entered or (is_link and any(top.is_relative_to(real) for top in real_tops)):
+            if real in entered and entered[real] != prefix:
+                listing.aliases[prefix] = entered[real]
             if is_link:
                 listing.skipped["links to a folder that is already listed"].append(prefix)
             continue
-        entered.add(real)
+        entered[real] = prefix
         try:
             with os.scandir(place) as listed:
                 entries = sorted(listed, key=attrgetter("name"))

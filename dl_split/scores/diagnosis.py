@@ -12,8 +12,9 @@ from dl_split.core.errors import InputError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import argument, count, nearby, some
 from dl_split.core.splits import SPLITS, TEST, TRAIN
+from dl_split.core.table import ImageTable
 from dl_split.manifest.store import LOCK, stamps_of
-from dl_split.scores.judging import Outcomes
+from dl_split.scores.judging import LATER, PARTS, WAITING, Outcomes
 from dl_split.scores.metrics import split_score
 from dl_split.scores.model import Rate, SplitScore
 from dl_split.scores.rates import is_clearly_above
@@ -26,6 +27,10 @@ _ROUNDING = 1e-9
 
 def fit_findings(outcomes: Outcomes, scores: Mapping[str, SplitScore]) -> Iterator[Finding]:
     """At most one: overfitting, a test that is harder than val, underfitting, or that it cannot be told."""
+    outcomes, scores = (
+        outcomes.take(outcomes.split != WAITING),
+        {n: s for n, s in scores.items() if n != PARTS[WAITING]},
+    )
     if "train" not in scores or len(scores) == 1:
         lacking = "val or test" if "train" in scores else "train"
         message = f"There are no predictions for {lacking}, so overfitting cannot be judged."
@@ -42,7 +47,7 @@ def fit_findings(outcomes: Outcomes, scores: Mapping[str, SplitScore]) -> Iterat
     unseen = {
         name: split_score(outcomes.take(chosen))
         for name in scores
-        if (chosen := is_comparable & (outcomes.split == SPLITS.index(name))).any()
+        if (chosen := is_comparable & (outcomes.split == PARTS.index(name))).any()
     }
     together = {" and ".join(unseen): split_score(outcomes.take(is_comparable))}
     suffix = "" if is_comparable.sum() == np.sum(outcomes.split != TRAIN) else ", for the classes that train has"
@@ -86,6 +91,8 @@ def _measures(higher: SplitScore, lower: SplitScore) -> list[tuple[str, Rate, Ra
 
 def leak_findings(outcomes: Outcomes) -> Iterator[Finding]:
     """A hand edit or a lock can leave a group in two splits. Failing on that is the job of `check`."""
+    outcomes = outcomes.take(outcomes.split != LATER)
+    outcomes = replace(outcomes, split=np.minimum(outcomes.split, TEST))
     earliest = least_in_group(outcomes.split, outcomes.group, np.ones(len(outcomes), bool), TRAIN)
     if paths := outcomes.path[outcomes.split > earliest].tolist():
         message = f"The results flatter, since an earlier split has the group of {some(paths, 2)}."
@@ -139,21 +146,23 @@ def refuse_odd_limits(threshold: float | None, max_gap: float | None, min_recall
 def missing_findings(wanted: Outcomes, scores: Mapping[str, SplitScore]) -> Iterator[Finding]:
     if not (is_missing := wanted.predicted == "").any():
         return
-    numbers = {name: n for name, n in zip(SPLITS, np.bincount(wanted.split[is_missing]).tolist(), strict=False) if n}
+    numbers = {name: n for name, n in zip(PARTS, np.bincount(wanted.split[is_missing]).tolist(), strict=False) if n}
     paths = wanted.path[is_missing].tolist()
     where = ", ".join(f"{number:,} in {name}" for name, number in numbers.items())
     message = f"{count(len(paths), 'image')} with no prediction ({where}), not scored: {some(paths, 2)}."
     found = finding("prediction-missing", message, "Predict on every image, or the results may flatter.", paths)
     # Leaving out all of train is a choice. Leaving out part of a split may be a failure on hard images.
-    yield found if numbers.keys() & scores.keys() else replace(found, severity="info")
+    yield found if numbers.keys() & scores.keys() & set(SPLITS) else replace(found, severity="info")
 
 
-def score_summary(scores: Mapping[str, SplitScore]) -> str:
-    name, last = list(scores.items())[-1]
-    rate = last.accuracy
+def score_summary(scores: Mapping[str, SplitScore], table: ImageTable) -> str:
+    listed, waiting = int(np.sum(table.split == TEST)), int(table.waiting.sum())
+    name = next((name for name in reversed(SPLITS) if name in scores), next(iter(scores)))
+    rate = scores[name].accuracy
+    also = f" test.csv lists {listed:,}, of which {waiting:,} wait." if waiting and name == "test" else ""
     return (
         f"Accuracy on {name} is {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%}),"
-        f" from {count(rate.images, 'image')} in {count(rate.groups, 'group')}."
+        f" from {count(rate.images, 'image')} in {count(rate.groups, 'group')}.{also}"
     )
 
 

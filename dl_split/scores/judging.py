@@ -23,13 +23,19 @@ from dl_split.core.errors import InputError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import argument, count, some
 from dl_split.core.settings import Settings
-from dl_split.core.splits import VAL
-from dl_split.core.table import ImageTable
+from dl_split.core.splits import SPLITS, VAL
+from dl_split.core.table import ImageTable, is_trained
 from dl_split.core.text import as_number
 from dl_split.dataset.labels.verdicts import verdicts_of, words_of
 from dl_split.dataset.labels.words import BAD, GOOD
+from dl_split.manifest.lock import Lock, was_seen
 from dl_split.scores.model import Threshold
 from dl_split.scores.predictions import Predictions
+
+PARTS = (*SPLITS, "waiting", "later")
+"""What is scored apart: the splits, the new images that wait in test, and those placed in train or val since the
+lock."""
+WAITING, LATER = 3, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +46,7 @@ class Outcomes:
     """In the manifest."""
     path: Texts
     split: Ints
+    """An index into `PARTS`."""
     group: Ints
     truth: Texts
     predicted: Texts
@@ -75,7 +82,11 @@ def judge(
     predictions: Predictions,
     renaming: Mapping[str, str],
     threshold: float | None,
+    lock: Lock | None,
 ) -> Judged:
+    # The model is judged by what it was given. What has arrived since is scored apart.
+    is_later = is_trained(table.split) & ~was_seen(lock, table) if lock else False
+    part = np.where(table.waiting, WAITING, np.where(is_later, LATER, table.split))
     score, cut = predictions.score, None
     findings: list[Finding] = []
     if predictions.said is None:
@@ -84,7 +95,7 @@ def judge(
                 "Anomaly scores need good and bad images, and these labels do not give both.",
                 "Name the good class with `dl-split update SPLITS --good LABEL`.",
             )
-        in_val = (table.split == VAL) & ~np.isnan(score)
+        in_val = (part == VAL) & ~np.isnan(score)
         good, bad = (score[in_val & (table.verdict == verdict)] for verdict in (GOOD, BAD))
         cut = _choose_threshold(good, bad) if threshold is None else Threshold(threshold, "given with --threshold")
         predicted, by_verdict = texts((GOOD, BAD, ""))[np.where(np.isnan(score), 2, score > cut.value)], True
@@ -106,7 +117,7 @@ def judge(
     outcomes = Outcomes(
         np.arange(len(table)),
         table.path,
-        table.split,
+        part,
         first_rows(table.group),
         truth,
         predicted,

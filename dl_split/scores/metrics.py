@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from dl_split.core.columns import Floats, Ints, explode, factorize
-from dl_split.core.splits import SPLITS
+from dl_split.core.splits import TEST
 from dl_split.core.text import natural_order
 from dl_split.dataset.values import SEVERAL_IN_A_CELL, Values
-from dl_split.scores.judging import Outcomes
+from dl_split.scores.judging import PARTS, Outcomes
 from dl_split.scores.model import ClassScore, Mistake, Slice, SplitScore
 from dl_split.scores.rates import mean_rate, rate, rates
 
@@ -18,7 +18,7 @@ _MOST_MISTAKES = 20
 
 def split_scores(outcomes: Outcomes, has_anomaly_scores: bool) -> dict[str, SplitScore]:
     """For each split that has predictions."""
-    rows = {name: outcomes.split == split for split, name in enumerate(SPLITS)}
+    rows = {name: outcomes.split == split for split, name in enumerate(PARTS)}
     return {name: split_score(outcomes.take(one), has_anomaly_scores) for name, one in rows.items() if one.any()}
 
 
@@ -62,13 +62,13 @@ def all_slices(outcomes: Outcomes, values: Values, fields: list[str], by_verdict
 
 def _slices(outcomes: Outcomes, field: str, rows: Ints, codes: Ints, names: list[str]) -> Iterator[Slice]:
     """Each entry says that a row of `outcomes` has a value, which is an index into `names`."""
-    cell, group, cells = codes * len(SPLITS) + outcomes.split[rows], outcomes.group[rows], len(names) * len(SPLITS)
+    cell, group, cells = codes * len(PARTS) + outcomes.split[rows], outcomes.group[rows], len(names) * len(PARTS)
     good, bad, called_bad = outcomes.is_good[rows], outcomes.is_bad[rows], outcomes.called_bad[rows]
     accuracies = rates(outcomes.is_right[rows], group, cell, cells)
     escapes = rates(~called_bad[bad], group[bad], cell[bad], cells)
     false_rejects = rates(called_bad[good], group[good], cell[good], cells)
     for code in sorted(range(len(names)), key=lambda code: natural_order(names[code])):
-        for at, split in enumerate(SPLITS, code * len(SPLITS)):
+        for at, split in enumerate(PARTS, code * len(PARTS)):
             if accuracy := accuracies[at]:
                 yield Slice(field, names[code], split, accuracy, escapes[at], false_rejects[at])
 
@@ -76,11 +76,17 @@ def _slices(outcomes: Outcomes, field: str, rows: Ints, codes: Ints, names: list
 def worst_mistakes(outcomes: Outcomes) -> Iterator[Mistake]:
     """Test before val before train; in each, escapes first, and then those that the model was surest of."""
     wrong = outcomes.take(~outcomes.is_right)
-    order = np.lexsort((-np.nan_to_num(wrong.sureness), ~(wrong.is_bad & ~wrong.called_bad), -wrong.split))
+    order = np.lexsort(
+        (
+            -np.nan_to_num(wrong.sureness),
+            ~(wrong.is_bad & ~wrong.called_bad),
+            -np.where(wrong.split > TEST, 1.5, wrong.split),
+        )
+    )
     firsts = np.sort(np.unique(wrong.group[order], return_index=True)[1])
     for row in order[firsts[:_MOST_MISTAKES]].tolist():
         score = float(wrong.score[row]) if np.isfinite(wrong.score[row]) else None
-        yield Mistake(wrong.path[row], SPLITS[wrong.split[row]], wrong.truth[row], wrong.predicted[row], score)
+        yield Mistake(wrong.path[row], PARTS[wrong.split[row]], wrong.truth[row], wrong.predicted[row], score)
 
 
 def _auroc(good: Floats, bad: Floats) -> float | None:

@@ -1,6 +1,7 @@
 """`dl-split ls`."""
 
 import json
+import re
 from dataclasses import asdict
 from itertools import repeat
 from typing import Any
@@ -46,9 +47,16 @@ def command(target: tuple[str, ...], absolute: bool, null: bool, **given: Any) -
       dl-split ls splits --group-of line1/p017_top_bad.png
     """
     form = "paths" if null else given["form"]
+    if form == "paths" and (
+        given["show"] not in (None, "path") or given["count_by"] or given["form"] not in ("table", "paths")
+    ):
+        raise click.UsageError("Paths are printed alone, so --show, --count-by and another --format do not apply.")
     if form == "paths":
         given["show"] = "path"
-    _print(call(dl_split.ls, given, target), form, absolute, end="\0" if null else "\n")
+    result = call(dl_split.ls, given, target)
+    if absolute and "path" not in result.columns:
+        raise click.UsageError("--absolute applies to the column path, which is not listed.")
+    _print(result, form, absolute, end="\0" if null else "\n")
 
 
 def _print(result: "dl_split.ImageList", form: str, absolute: bool, end: str) -> None:
@@ -86,12 +94,16 @@ def _aligned(columns: dict[str, list[str]]) -> str:
 
 def _records(columns: dict[str, list[str]], result: "dl_split.ImageList") -> list[dict[str, Any]]:
     """One object for each row, with numbers as numbers and, in a group, each image's links."""
-    typed = [
-        [json.loads(v or "null") for v in values] if name in _NUMBERS else values for name, values in columns.items()
-    ]
+    typed = [_as_numbers(values) if name in _NUMBERS else values for name, values in columns.items()]
     records = [dict(zip(columns, row, strict=True)) for row in zip(*typed, strict=True)]
     by_path = dict(zip(result.columns.get("path", ()), records, strict=False))
     for link in result.links:
         for path in {link.first, link.second} & by_path.keys():
             by_path[path].setdefault("links", []).append(asdict(link))
     return records
+
+
+def _as_numbers(values: list[str]) -> list[Any]:
+    """A field may have the name of a numeric column, and hold text."""
+    is_numeric = all(re.fullmatch(r"(-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?)?", value) for value in set(values))
+    return [json.loads(value or "null") for value in values] if is_numeric else values

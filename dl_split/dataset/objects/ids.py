@@ -47,6 +47,8 @@ def given_ids(table: ImageTable, settings: Settings) -> Ids | None:
         values = Values(table)
         fields = (free_name(name) if free_name(name) in table.fields else name for name in named)
         columns = [values.column(values.before_draw(name, "--object")) for name in fields]
+        for name in {name.casefold() for name in named} & {"sets", "group"} - set(table.fields):
+            raise UsageError(f"--object cannot use '{name}', which is worked out after the ids.", "Name a field.")
         ids = texts("/".join(cells) if all(cells) else "" for cells in zip(*columns, strict=True))
         return Ids(ids, f"from {', '.join(named)}")
     if "object" in table.fields and not settings.object_regex:

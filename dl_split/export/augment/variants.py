@@ -9,6 +9,7 @@ from dl_split.annotations.geometry import Warp
 from dl_split.core.errors import UsageError, suggest
 from dl_split.export.options import FLIPS, Augmentation
 
+_MOST_VARIANTS = 1000
 _LIMITS = {"rotate": 180, "shrink": 0.9, "brightness": 1, "contrast": 1, "noise": 1}
 
 
@@ -29,8 +30,11 @@ class Variant(NamedTuple):
 def augmentation_of(variants: int, given: tuple[Any, ...]) -> Augmentation:
     """`given` has each limit in order, or None for its default."""
     named = {name: value for name, value in zip(Augmentation._fields, given, strict=True) if value is not None}
-    if variants < 0:
-        raise UsageError(f"--augment {variants} is negative.", "Give the number of variants of each image.")
+    if not 0 <= variants <= _MOST_VARIANTS:
+        raise UsageError(
+            f"--augment {variants} is out of range.",
+            f"Give the number of variants of each image, up to {_MOST_VARIANTS:,}.",
+        )
     if named and not variants:
         raise UsageError(f"--{next(iter(named))} shapes variants, and none were asked for.", "Add --augment N.")
     limits = Augmentation(**named)

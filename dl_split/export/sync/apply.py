@@ -13,7 +13,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from dl_split.core.errors import InputError
+from dl_split.core.errors import DlSplitError, InputError, UnfinishedError
 from dl_split.core.options import Progress
 from dl_split.core.writing import sole_writer
 from dl_split.export.ledger import FOLDER, SET_ASIDE, UNFINISHED, Entry, Ledger, is_export, ledger_bytes, write_ledger
@@ -35,11 +35,15 @@ def sync(plan: Plan, jobs: int, progress: Progress) -> Changes:
         if not changes.is_idle:
             try:
                 _carry_out(plan, changes, jobs, progress)
-            except OSError as error:
-                raise InputError(
-                    f"{error.filename or plan.folder}: {error.strerror}. The export is unfinished.",
-                    "Check the free space and the rights, then run the same command to resume.",
-                ) from None
+            except (OSError, DlSplitError) as error:
+                if isinstance(error, DlSplitError):
+                    cause, remedy = error.cause, error.remedy
+                else:
+                    cause = f"{error.filename or plan.folder}: {error.strerror}."
+                    remedy = "Check the free space and the rights, then run the same command to resume."
+                if not os.path.lexists(plan.folder / UNFINISHED):
+                    raise InputError(cause, remedy) from None
+                raise UnfinishedError(f"{cause} The export is unfinished.", remedy) from None
     return changes
 
 
@@ -77,7 +81,7 @@ def _files_first(folder: Path, names: set[str]) -> list[str]:
 def _clear(export: Path, changes: Changes, place: Callable[[str], str]) -> None:
     for path in changes.to_remove:
         os.unlink(place(path))
-    for path in changes.to_set_aside:
+    for path in (*changes.to_set_aside, *changes.last_copies.values()):
         free = next(file for number in count(1) if not os.path.lexists(file := export / SET_ASIDE / str(number) / path))
         free.parent.mkdir(parents=True, exist_ok=True)
         os.rename(place(path), free)

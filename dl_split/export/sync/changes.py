@@ -10,7 +10,7 @@ from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import folder_of
 from dl_split.core.phrases import count, some
-from dl_split.export.ledger import FOLDER, SET_ASIDE, UNFINISHED, Entry, Ledger, hash_of, parse_ledger, stamp_of
+from dl_split.export.ledger import FOLDER, SET_ASIDE, TEXT, UNFINISHED, Entry, Ledger, hash_of, parse_ledger, stamp_of
 from dl_split.export.plan import Plan
 from dl_split.scan.walk import EXPORT_MARKER, is_picture_extension
 
@@ -24,6 +24,8 @@ class Changes:
     """Files that are stale, or that are written anew."""
     to_set_aside: list[str] = field(default_factory=list)
     """Files that the export wrote, and someone has changed since."""
+    last_copies: dict[str, str] = field(default_factory=dict)
+    """By their hash: stale files whose original is damaged, changed or gone. They are set aside too."""
     folders: list[str] = field(default_factory=list)
     """All that the plan needs, parents first."""
     stale_folders: list[str] = field(default_factory=list)
@@ -77,13 +79,23 @@ def _judge(path: str, entry: Entry, file: os.DirEntry[str], plan: Plan, changes:
     elif entry.recipe.startswith("variant") and not content:  # Variants appear whole or not at all.
         is_intact, content = True, hash_of(file.path)
     else:
-        is_intact = hash_of(file.path) == entry.own_hash
+        is_intact = entry.own_hash in (
+            hash_of(file.path, entry.recipe),
+            hash_of(file.path) if entry.recipe == TEXT else None,
+        )
     if is_intact and wanted and (wanted.recipe, wanted.sha256) == (entry.recipe, entry.sha256):
         changes.kept[path] = Entry(wanted.image, entry.recipe, entry.sha256, content, stamp)
+    elif is_intact and _is_last_copy(entry, status, plan) and entry.sha256 not in changes.last_copies:
+        changes.last_copies[entry.sha256] = path
     elif is_intact or _is_link(status) or not (entry.stamp or status.st_size):  # Or cut off before its first byte.
         changes.to_remove.append(path)
     else:
         changes.to_set_aside.append(path)
+
+
+def _is_last_copy(entry: Entry, status: os.stat_result, plan: Plan) -> bool:
+    is_copy = entry.recipe.startswith(("copy", "hardlink")) and stat.S_ISREG(status.st_mode)
+    return is_copy and not plan.has_source(entry.sha256)
 
 
 def _leads_to_source(link: os.DirEntry[str], path: str, plan: Plan) -> bool:
@@ -144,6 +156,9 @@ def change_warnings(changes: Changes) -> Iterator[Finding]:
     if paths := changes.to_set_aside:
         message = f"{count(len(paths), 'exported file')} had been changed: {some(paths)}."
         yield finding("export-file-kept", message, f"The changed versions go to {SET_ASIDE}.", paths)
+    if paths := list(changes.last_copies.values()):
+        message = f"{count(len(paths), 'exported file')} no longer have an intact original: {some(paths)}."
+        yield finding("export-file-kept", message, f"They go to {SET_ASIDE}. Restore or delete them.", paths)
     if paths := changes.foreign:
         message = f"A trainer would also read what dl-split did not write: {some(paths)}."
         yield finding("export-foreign", message, "It was left alone. Move it out of the splits' folders.", paths)
@@ -151,7 +166,11 @@ def change_warnings(changes: Changes) -> Iterator[Finding]:
 
 def file_counts(plan: Plan, changes: Changes) -> tuple[int, int, int]:
     """Written, unchanged and removed, leaving out the export's own records."""
-    removed = [path for path in (*changes.to_remove, *changes.to_set_aside) if path not in plan.files]
+    removed = [
+        path
+        for path in (*changes.to_remove, *changes.to_set_aside, *changes.last_copies.values())
+        if path not in plan.files
+    ]
     written, unchanged = (
         sum(not path.startswith(EXPORT_MARKER) for path in paths) for paths in (changes.to_write, changes.kept)
     )

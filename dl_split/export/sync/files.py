@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from dl_split.core.errors import InputError
 from dl_split.export.augment.pixels import render
-from dl_split.export.ledger import Entry, stamp_of
-from dl_split.export.plan import TEXT, Wanted
+from dl_split.export.ledger import TEXT, Entry, stamp_of
+from dl_split.export.plan import Wanted
 from dl_split.scan.batch import SHARED_PIXELS
 from dl_split.scan.workers import LocalWorkers
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dl_split.core.columns import Ints
+from dl_split.core.columns import Ints, explode
 from dl_split.core.errors import ImpossibleRequestError, InputError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
@@ -32,7 +32,7 @@ def refuse_mostly_unlabelled(old: Manifest, new: Manifest, old_row: Ints) -> Non
     """A table that was cut short would empty train and val just as surely."""
     had_label = np.append(old.table.label != "", False)[old_row] & ~new.missing
     lost = int(np.sum(had_label & (new.table.label == "")))
-    if 2 * lost > had_label.sum() and new.table.has_label_source:
+    if 2 * lost > had_label.sum() and new.settings.labels != "none":
         raise InputError(
             f"{lost:,} of {count(had_label.sum(), 'labelled image')} have lost their label, so nothing was changed.",
             "Mend the table, names or pattern that the labels come from. If this is meant, add --allow-missing.",
@@ -86,10 +86,20 @@ def change_findings(
         moved = [f"{table.path[row]} to {SPLIT_NAMES[new.home[row]]}" for row in rows]
         message = f"{count(len(rows), 'image')} moved to join their group in an earlier split: {some(moved, 2)}."
         yield finding("leak-mended", message, "Results measured on them before were too good.", table.path[rows])
+    if paths := table.path[(old_row < 0) & (was != NOWHERE)].tolist():
+        message = (
+            f"{count(len(paths), 'new image')} may be versions of old ones, and so have their split: {some(paths)}."
+        )
+        yield finding("replaced", message, "If they are unrelated, `dl-split move` puts them elsewhere.", paths)
+    if not request.draws:
+        had, has = (set(explode(one.label[(one.split == TEST) & ~one.waiting])[2]) for one in (old.table, table))
+        if left := sorted(had & set(explode(table.label)[2]) - has):
+            message = f"Test has lost its last image of {some(left)}."
+            yield finding("class-missing", message, "Add images of it with --new balance, or draw again with --redraw.")
     kept = old_row[~new.missing]
     gone = ~old.missing
     gone[kept[kept >= 0]] = False
     if paths := old.table.path[gone].tolist():
         message = f"{count(len(paths), 'image')} gone since the last update: {some(paths)}."
-        remedy = "Those from train and val keep their row until a redraw, so that they cannot return as test."
+        remedy = "They keep their rows until a redraw, so that each can return to its own split."
         yield finding("vanished", message, remedy, paths)

@@ -33,8 +33,9 @@ def with_links(old: Manifest, new: Manifest, old_row: Ints, searcher: Searcher, 
     if new.settings.similar == "off":
         return holding(SimilarLinks.none()), np.zeros(len(new.table), bool)
     kept, readable = searcher.without_distinct(new.links.recorded), searcher.pictures.readable
-    if relink or not old.is_searched:
+    if relink or old.is_search_outdated:
         # Links to an image that cannot be looked at cannot be judged again.
         kept = kept.take(~(readable[kept.first] & readable[kept.second]))
     is_new = to_search(old, holding(kept) if len(kept) < len(new.links.recorded) else new, old_row, relink)
+    is_new |= searcher.freed_from(old.settings.distinct)
     return holding((kept + searcher.links(is_new)).renumbered(np.arange(len(is_new)))), is_new

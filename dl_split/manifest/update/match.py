@@ -1,65 +1,34 @@
-"""Recognising the images of an old manifest among those on disk now."""
+"""Giving each image on disk the state that it had in the old manifest."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable
 from dataclasses import fields, replace
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
 from dl_split.core.columns import Bools, Ints, Texts, blank, first_rows, join_values, per_value, split_values, texts
-from dl_split.core.paths import file_name, without_extension
 from dl_split.core.splits import NOWHERE
 from dl_split.core.states import Placed, Reason
-from dl_split.core.table import ImageTable, is_trained
+from dl_split.core.table import ImageTable, is_in_split, is_trained
+from dl_split.dataset.identity import recognise
 from dl_split.groups.links import Links
 from dl_split.manifest.model import Manifest
-
-# From the surest sign to the weakest. Content outranks the path, since renumbering files shifts paths.
-_SIGNS: tuple[Callable[[str, str], Hashable], ...] = (
-    lambda path, sha256: (path, sha256),
-    lambda path, sha256: sha256 and (file_name(path), sha256),
-    lambda path, sha256: sha256,
-    lambda path, sha256: path,
-    lambda path, sha256: normalize("NFC", without_extension(path)).casefold(),
-)
+from dl_split.scan.fingerprints import Fingerprints
 
 
-def match(old: ImageTable, found: ImageTable) -> Ints:
-    """For each image found, its row in the old table, or -1."""
-    if np.array_equal(old.path, found.path) and np.array_equal(old.sha256, found.sha256):
-        return np.arange(len(found))
-    old_row = np.full(len(found), -1)
-    unclaimed = np.ones(len(old), bool)
-
-    def images(table: ImageTable, rows: Ints) -> "zip[tuple[int, str, str]]":
-        return zip(rows.tolist(), table.path[rows].tolist(), table.sha256[rows].tolist(), strict=True)
-
-    for sign in _SIGNS:
-        if not unclaimed.any():
-            break
-        candidates = defaultdict(list)
-        for row, path, sha256 in images(old, np.flatnonzero(unclaimed)[::-1]):
-            candidates[sign(path, sha256)].append(row)
-        candidates.pop("", None)
-        for row, path, sha256 in images(found, np.flatnonzero(old_row < 0)):
-            if rows := candidates.get(sign(path, sha256)):
-                old_row[row] = rows.pop()
-        unclaimed[old_row[old_row >= 0]] = False
-    return old_row
-
-
-def carry_over(old: Manifest, found: ImageTable, keep_missing: bool) -> tuple[Manifest, Ints, Ints]:
-    """A manifest of the `found` images, and of the trained ones that are gone, each in the state of its old self.
+def carry_over(
+    old: Manifest, found: ImageTable, fingerprints: Fingerprints, keep_missing: bool
+) -> tuple[Manifest, Ints, Ints]:
+    """A manifest of the `found` images, and of those that are gone, each in the state of its old self.
 
     Also returns each row's old row and its found row: -1 for a new image in the first, a missing one in the second.
     """
-    old_row = match(old.table, found)
+    old_row, related = recognise(old.table, found, fingerprints.of)
+    related = _with_unreadable_originals(old, found, old_row, related, fingerprints)
     gone = np.ones(len(old.table), bool)
     gone[old_row[old_row >= 0]] = False
     is_by_hand = (old.corrected != "") | (old.placed == Placed.DROPPED) | (old.placed == Placed.MOVED)
-    missing = np.flatnonzero(gone & (is_trained(old.home) | is_by_hand) & keep_missing)
+    has_place = is_in_split(old.home) & (old.placed != Placed.WAITING)
+    missing = np.flatnonzero(gone & (has_place | is_by_hand) & keep_missing)
     found_row = np.arange(len(found))
     table = found
     if len(missing):
@@ -86,6 +55,9 @@ def carry_over(old: Manifest, found: ImageTable, keep_missing: bool) -> tuple[Ma
     home, former = inherited(old.home, NOWHERE), inherited(old.former, "")
     for row in changed[is_trained(home[changed])]:
         former[row] = join_values(sorted({*split_values(former[row]), old_sha256[row]} - {sha256[row]}))
+    # What may be a version of an old picture goes where that one is, and takes nothing else from it.
+    related = np.append(related, -1)[found_row]
+    home = np.where((related >= 0) & np.append(has_place, False)[related], np.append(old.home, NOWHERE)[related], home)
     manifest = Manifest(
         old.record,
         table,
@@ -101,6 +73,17 @@ def carry_over(old: Manifest, found: ImageTable, keep_missing: bool) -> tuple[Ma
         old.lock and old.lock.renamed(old.table.path[old_row[old_row >= 0]], table.path[old_row >= 0]),
     )
     return manifest, old_row, found_row
+
+
+def _with_unreadable_originals(
+    old: Manifest, found: ImageTable, old_row: Ints, related: Ints, fingerprints: Fingerprints
+) -> Ints:
+    """An unreadable file keeps its row, but the search cannot link it with a copy that arrives in its place."""
+    unreadable, new = old_row[(old_row >= 0) & (found.sha256 == "")], np.flatnonzero((old_row < 0) & (related < 0))
+    if len(unreadable) and len(new):
+        shown = np.maximum(*recognise(old.table.take(unreadable), found.take(new), fingerprints.of))
+        related[new[shown >= 0]] = unreadable[shown[shown >= 0]]
+    return related
 
 
 def renamed_in_use(old: Manifest, new: Manifest, old_row: Ints) -> Bools:

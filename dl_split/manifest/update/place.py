@@ -20,7 +20,15 @@ from dl_split.dataset.values import Values
 from dl_split.groups.components import content_keys, with_group_names
 from dl_split.groups.search import Searcher
 from dl_split.manifest.model import Manifest
-from dl_split.manifest.restrictions import Restrictions, refuse_idle, restrictions_of, sizes_asked, strata_of
+from dl_split.manifest.restrictions import (
+    Restrictions,
+    column_to_select_by,
+    refuse_idle,
+    restrictions_of,
+    sizes_asked,
+    strata_of,
+    with_exclusions,
+)
 from dl_split.manifest.update.mend_leaks import mend
 from dl_split.selection.chain import Probe
 from dl_split.selection.cuts import draw_with_cuts
@@ -127,7 +135,7 @@ class Placer:
         placed = np.where(free, NOWHERE, manifest.home)
         order = self._order(manifest, target.counted & free)
         draw = Draw(
-            strata_of(self.values, manifest.settings), target, self.keys, placed, allowed, manifest.settings.seed, order
+            strata_of(self.values, manifest.record), target, self.keys, placed, allowed, manifest.settings.seed, order
         )
         drawn, links = draw_with_cuts(draw, manifest.links, self.probe)
         has_place = free & (drawn != NOWHERE)
@@ -138,7 +146,7 @@ class Placer:
     def _order(self, manifest: Manifest, rows: Bools) -> Ints | None:
         if not (name := manifest.settings.order_by):
             return None
-        column = self.values.column(self.values.before_draw(name, "--order-by"))
+        column = column_to_select_by(self.values, manifest.record, name, "--order-by")
         if lacking := manifest.table.path[rows & (column == "")].tolist():
             raise InputError(
                 f"--order-by {name}: {count(len(lacking), 'image')} without a value, such as {some(lacking, 1)}.",
@@ -152,13 +160,29 @@ class Placer:
         return natural_ranks(column)
 
     def _refuse_empty_split(self, manifest: Manifest) -> None:
-        """Stop where links leave too few groups for the splits, though there are images enough."""
+        """Stop where a split that was asked for gets no image, and say what has taken them."""
         group, drawable = manifest.links.group, self.restrictions.drawable(manifest)
+        split = with_exclusions(manifest, self.restrictions).table.split
         asked = np.flatnonzero(self.restrictions.target(manifest, drawable).shares[:, :EXCLUDED].any(axis=0))
-        empty = [SPLITS[split] for split in asked if not np.any(manifest.home[drawable] == split)]
+        empty = [SPLITS[one] for one in asked if not np.any(split == one)]
         sizes = np.bincount(group[drawable])
-        if not empty or np.count_nonzero(sizes) >= len(asked) or sizes.max() == 1:
+        if not empty:
             return
+        opening, on_purpose = f"{' and '.join(empty)} would be empty", "A 0 in --ratio leaves a split empty on purpose."
+        if (held := any_in_group(self.restrictions.held_out, group) & drawable).any():
+            named = int(np.sum(self.restrictions.held_out & drawable))
+            raise ImpossibleRequestError(
+                f"{opening}: --hold-out names {named:,} of {count(drawable.sum(), 'image')}, and their groups"
+                f" have {held.sum():,}.",
+                "Hold out less. If an id recurs in different objects, add what tells them apart to --object."
+                f" {on_purpose}",
+            )
+        if np.count_nonzero(sizes) >= len(asked) or sizes.max() == 1:
+            raise ImpossibleRequestError(
+                f"{opening}: the images form only {count(np.count_nonzero(sizes), 'group')}, and train gets"
+                " one of each class first.",
+                f"Add images, or label more of them. {on_purpose}",
+            )
         rows = np.flatnonzero(group == np.argmax(sizes))
         if len(np.unique(manifest.links.unit[rows])) > 1:
             bond, remedy = "look alike", "If they are different objects, add --similar off."
@@ -170,9 +194,9 @@ class Placer:
         else:
             bond, remedy = "are byte copies", "Add other images."
         raise ImpossibleRequestError(
-            f"{' and '.join(empty)} would be empty: of {count(drawable.sum(), 'image')}, {len(rows):,} {bond}"
+            f"{opening}: of {count(drawable.sum(), 'image')}, {len(rows):,} {bond}"
             f" and form the group {manifest.table.group[rows[0]]} ({some(manifest.table.path[rows].tolist())}).",
-            f"{remedy} A 0 in --ratio leaves a split empty on purpose.",
+            f"{remedy} {on_purpose}",
         )
 
 

@@ -14,8 +14,8 @@ from dl_split.core.phrases import flag, nearby, some, update_command
 from dl_split.core.settings import ABOUT, DEFAULT_RATIO, LABEL_SOURCES, Role, Settings, settings_of, spelled, tables_of
 from dl_split.dataset.decisions import READER, Decisions
 from dl_split.dataset.patterns import pattern_of
-from dl_split.manifest.split_yaml import Record, read_record, with_current_sets
-from dl_split.manifest.store import Snapshot, is_split_folder, refuse_foreign
+from dl_split.manifest.split_yaml import Record, parse_record, with_current_sets
+from dl_split.manifest.store import RECORD, Snapshot, is_split_folder, refuse_foreign, take_snapshot
 from dl_split.sets.definitions import current_sets
 
 _FIXED = settings_of(Role.SIZES, Role.SELECTION)
@@ -42,19 +42,26 @@ class Request:
     """What the split folder is to record."""
     actions: Actions
     findings: tuple[Finding, ...] = ()
+    is_merge: bool = False
 
     @property
     def draws(self) -> bool:
         return self.old is None or self.actions.redraw
 
 
-def make_request(options: Options, images: Folders | None, folder: Path, actions: Actions) -> Request:
-    if images and is_split_folder(first := options.folders(images)[0]):
+def make_request(
+    options: Options, images: Folders | None, folder: Path, actions: Actions, follows_config: bool = True
+) -> Request:
+    """Without `images`, the folders are the config's if it `follows_config`, or else the recorded ones."""
+    if (images or (follows_config and options.config.images)) and is_split_folder(first := options.folders(images)[0]):
         remedy = f"Name the folder of images, or run `{update_command(first)}`."
         raise UsageError(f"{first} is a split folder.", remedy)
     if actions.redraw and actions.redraw_val:
         raise UsageError("--redraw cannot be used with --redraw-val: it draws val too.", "Leave one of them out.")
-    request = (_later_request if is_split_folder(folder) else _first_request)(options, images, folder, actions)
+    if is_split_folder(folder):
+        request = _later_request(options, images, folder, actions, follows_config)
+    else:
+        request = _first_request(options, images, folder, actions)
     if actions.named_splits and not request.record.settings.adopt:
         raise UsageError("--train, --val and --test name a split to keep.", "Add --adopt.")
     if folder in request.record.folders:
@@ -71,20 +78,40 @@ def _first_request(options: Options, images: Folders | None, folder: Path, actio
             f"--root says where the images of an existing split folder are. A new one's root is {root}.",
             "Leave --root out. Folders that you add later may lie outside the root.",
         )
-    record = Record(root, relative(root, folder), _below(root, folders), settings, sets=current_sets(options))
+    usual_root = root if images else common_parent(options.config.images)
+    record = Record(root, relative(usual_root, folder), _below(root, folders), settings, sets=current_sets(options))
     return Request(Snapshot(folder, {}, {}), None, record, replace(actions, redraw_val=False))
 
 
-def _later_request(options: Options, images: Folders | None, folder: Path, actions: Actions) -> Request:
-    snapshot, old = read_record(folder, options.root)
+def _later_request(
+    options: Options, images: Folders | None, folder: Path, actions: Actions, follows_config: bool
+) -> Request:
+    snapshot, of_merge = take_snapshot(folder), tuple[Finding, ...]()
+    if snapshot.conflicts:
+        from dl_split.manifest.update.merge import merged  # It loads NumPy, which an unchanged run does without.
+
+        snapshot, of_merge = merged(snapshot)
+    old = parse_record(snapshot.files[RECORD], folder, options.root)
     settings, decisions = _settings_to_record(options, old, actions)
     record = with_current_sets(replace(old, settings=settings, decisions=decisions), options)
     if images:
         record = _with_folders(record, options.folders(images), folder, is_root_given=options.root is not None)
+    elif follows_config and options.config.images:
+        # The config says where the images are by default, so its folders are set against the root as recorded.
+        usual = replace(record, root=parse_record(snapshot.files[RECORD], folder).root)
+        record = _with_folders(usual, list(options.config.images), folder, is_root_given=False)
+        record = replace(record, root=options.root or record.root)
     for table in tables_of(record.settings):
         if not table.exists() and record.root.exists():
             raise InputError(f"A table is gone: {table}.", "Restore it, or name another with --labels or --table.")
-    return Request(snapshot, old, record, actions, (*_config_findings(options, record), *_folder_findings(old, record)))
+    return Request(
+        snapshot,
+        old,
+        record,
+        actions,
+        (*of_merge, *_config_findings(options, record), *_folder_findings(old, record)),
+        bool(of_merge),
+    )
 
 
 def _settings_to_record(options: Options, old: Record, actions: Actions) -> tuple[Settings, Decisions]:

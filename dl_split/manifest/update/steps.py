@@ -30,6 +30,7 @@ from dl_split.manifest.update.match import carry_over, renamed_in_use
 from dl_split.manifest.update.mend_leaks import mend
 from dl_split.manifest.update.place import placer_for
 from dl_split.manifest.update.request import Request
+from dl_split.scan.fingerprints import Fingerprints
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
 from dl_split.scan.scanner import Scanner
@@ -53,9 +54,11 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
     record = replace(record, settings=settings, decisions=dataset.decisions, sets=sets_for(dataset, record.sets))
 
     # Recognise the old images among them, and give each the state that it had.
-    carried, old_row, found_row = carry_over(old, dataset.table, keep_missing=not request.draws)
+    carried, old_row, found_row = carry_over(old, dataset.table, before.fingerprints, keep_missing=not request.draws)
     manifest = with_corrections(replace(carried, record=record))
-    folder = SplitFolder(request.snapshot, manifest, dataset.pictures.take(found_row), before.news)
+    folder = SplitFolder(
+        request.snapshot, manifest, dataset.pictures.take(found_row), () if request.is_merge else before.news
+    )
     if request.old and not actions.allow_missing:
         refuse_mostly_gone(old, manifest, old_row)
         refuse_mostly_unlabelled(old, manifest, old_row)
@@ -70,6 +73,7 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
         dataset = dataset.weighed(manifest.links.recorded.ends)
         manifest = _with_ids_of(dataset, manifest)
     folder = folder.telling(doubt_findings(dataset.offers()))
+    dataset = replace(dataset, findings=(*dataset.findings, *searcher.unmatched_findings()))
 
     # Give every group one home.
     run.options.progress("Drawing", 0, 0)
@@ -93,6 +97,7 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
     folder = folder.holding(manifest)
     if request.draws and settings.adopt:
         folder = replace(folder, manifest=placer.with_adopted_sizes(folder.manifest))
+    folder = replace(folder, manifest=_vouched_for(folder.manifest, before.fingerprints))
     if old.is_search_outdated and not (request.draws or actions.relink):
         refuse_gutting(old, folder.manifest, old_row)
     folder = folder.telling(change_findings(old, carried, folder.manifest, old_row, request))
@@ -108,6 +113,12 @@ def _folder_before(run: Run, request: Request) -> SplitFolder:
     return SplitFolder.read(
         run, request.snapshot, replace(request.old, root=record.root, images=record.images)
     ).with_edits()
+
+
+def _vouched_for(manifest: Manifest, fingerprints: Fingerprints) -> Manifest:
+    """With the proof that the search is complete, and a fingerprint of every picture."""
+    recorded = fingerprints.to_bytes(manifest.table.sha256.tolist())
+    return replace(manifest, record=replace(manifest.record, proof=manifest.proof()), fingerprints=recorded)
 
 
 def _with_ids_of(dataset: Dataset, manifest: Manifest) -> Manifest:

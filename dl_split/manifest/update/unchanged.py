@@ -37,7 +37,7 @@ def _inputs(run: Run, record: Record, listing: Listing, folder: Path) -> str:
     """A hash of everything that an update's outcome depends on."""
     everything = (
         __version__,
-        replace(record, digest=""),
+        replace(record, digest="", proof=""),
         run.options.config.check,
         stamps_of(folder, STATE_FILES + DERIVED_FILES),
         [table.is_file() and hashlib.sha256(table.read_bytes()).digest() for table in tables_of(record.settings)],
