@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from support import read_csv
 
 import dl_split
 
@@ -37,6 +38,10 @@ def test_an_update_keeps_every_row_link_and_setting(work, stored):
     assert not work.json("update", "splits").findings("config-differs")
     assert work.manifest() == stored
     assert Path("splits/locked.csv").read_bytes() == locked
+    assert "format: 2" in Path("splits/split.yaml").read_text()
+    [moved] = read_csv("corrections.csv")
+    assert (moved["path"], moved["value"], moved["was"]) == ("line1/p04_side_ok.png", "bad", "good")
+    assert work.json("ls", "images", "--where", "corrected", "--show", "label").json == [{"label": "bad"}]
     assert stored["line1/p04_side_ok.png"]["label"] == "bad"
     assert stored["line1/p30_top_ok.png"]["group"] == stored["line1/p02_top_ok.png"]["group"]
     assert stored["line1/p31_top_ok.png"]["group"] != stored["line1/p04_top_ok.png"]["group"]

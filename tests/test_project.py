@@ -21,7 +21,7 @@ from dl_split.cli.main import COMMANDS, cli
 PROJECT = Path(__file__).parents[1]
 LAYERS = (
     *("core", "annotations", "scan", "dataset", "sets", "groups", "selection"),
-    *("manifest", "checks", "scores", "report", "export", "api", "cli"),
+    *("manifest", "checks", "scores", "curation", "report", "export", "api", "review", "cli"),
 )
 
 

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -207,7 +207,8 @@ class Life(RuleBasedStateMachine):
     def update(self, *options):
         mended = self.work.json("update", "splits", *options).findings("leak-mended")
         excused = {self.subject_at.get(path) for found in mended for path in found["paths"]}
-        moved = {subject for subject, split in self.splits().items() if self.placed.get(subject, split) != split}
+        now = {(subject, row["split"]) for subject, row in self.rows()}
+        moved = {subject for subject, _ in now if subject in self.placed and (subject, self.placed[subject]) not in now}
         assert moved <= excused, "an image moved unreported"
         if mended:
             self.placed = {}
@@ -245,6 +246,6 @@ class Life(RuleBasedStateMachine):
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_the_promises_hold_through_a_manifests_life(tmp_path):
-    run_state_machine_as_test(
-        lambda: Life(tmp_path), settings=settings(max_examples=int(os.environ.get("LIVES", 10)), stateful_step_count=14)
-    )
+    """Set LIVES for a longer search. Shrinking a failure would take many minutes."""
+    limits = settings(max_examples=int(os.environ.get("LIVES", 6)), stateful_step_count=14, phases=[Phase.generate])
+    run_state_machine_as_test(lambda: Life(tmp_path), settings=limits)

@@ -250,3 +250,37 @@ def test_an_export_is_scored_by_its_own_paths_and_fold(work):
 def test_a_prediction_that_is_no_class_is_an_escape(work, manifest):
     predict(work, {path: label.replace("bad", "unsure") for path, label in manifest.column("label").items()})
     assert score(work).json["splits"]["test"]["escapes"]["value"] == 1
+
+
+def test_a_part_is_bad_if_any_view_is(work):
+    """Each bad part shows its defect in one view, and the model sees it in the other."""
+    paths = [
+        f"p{n}_{view}_{'bad' if n % 2 and view == 'top' else 'good'}.png" for n in range(40) for view in ("top", "side")
+    ]
+    work.images(paths)
+    work.split(*QUICK)
+    is_flagged = {path: int(path[1:].partition("_")[0]) % 2 and "side" in path for path in paths}
+    for header, yes, no in (("path,prediction", "bad", "good"), ("path,score", 0.9, 0.1)):
+        predict(work, {path: yes if flagged else no for path, flagged in is_flagged.items()}, header)
+        test = score(work, "--per", "object").json["splits"]["test"]
+        assert (test["accuracy"]["hits"], test["accuracy"]["images"], test["escapes"]["hits"]) == (4, 4, 0)
+    assert score(work, "--threshold", "0.5").json["splits"]["test"]["escapes"]["value"] == 1
+
+
+@pytest.mark.parametrize(("percent", "through"), [(0, 0), (9, 1), (10, 2), (50, 10)])
+def test_the_threshold_lets_the_given_share_of_bad_ones_through(work, manifest, percent, through):
+    random = np.random.default_rng(1)
+    predict(work, {path: random.normal(row["label"] == "bad") for path, row in manifest.items()}, "path,score")
+    assert score(work, "--escapes", percent).json["splits"]["val"]["escapes"]["hits"] == through
+
+
+def test_a_numeric_field_is_binned(work, manifest):
+    predict(work, manifest.column("label"))
+    ranges = [
+        one["value"].split(" to ")
+        for one in score(work, "--by", "brightness").json["by"]
+        if one["split"] == "train" and one["field"] == "brightness"
+    ]
+    edges = [float(edge) for one in ranges for edge in one]
+    assert len(ranges) == 5
+    assert edges == sorted(edges)

@@ -1,5 +1,6 @@
 """`ls`: the images of a split folder or of image folders, filtered, sorted or counted."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
@@ -11,11 +12,12 @@ from dl_split.core.errors import UsageError
 from dl_split.core.findings import Finding
 from dl_split.core.keywords import ReadOptions
 from dl_split.core.options import Folders, Names, names_in
-from dl_split.core.paths import PathLike
+from dl_split.core.paths import PathLike, absolute
 from dl_split.core.summaries import Link
 from dl_split.groups.links import explain, members_of_group
-from dl_split.manifest.target import is_one_split_folder, open_target
+from dl_split.manifest.target import Opened, is_one_split_folder, open_target
 from dl_split.scan.run import Run
+from dl_split.scores.models_word import ModelsWord, models_word, with_predictions
 from dl_split.sets.listing import counted, listed
 from dl_split.sets.references import names_used
 
@@ -41,11 +43,13 @@ def ls(
     sort: Names = (),
     count_by: Names = (),
     group_of: PathLike | None = None,
+    predictions: PathLike | None = None,
     **options: Unpack[ReadOptions],
 ) -> ImageList:
     """List the images that match `where`, with the columns `show`; or count them by the columns `count_by`.
 
     A name in `sort` that starts with `-` sorts downwards. `group_of` lists one image's group, with its links.
+    `predictions` names a table as for `score`, and adds `prediction`, `confidence` and `wrong`.
 
     >>> dl_split.ls("splits", where="split = test", count_by="label").columns
     {'label': ['dent', 'rust'], 'count': ['2', '2']}
@@ -58,11 +62,23 @@ def ls(
     if show and count_by:
         raise UsageError("--show cannot be used with --count-by, which lists counts.", "Leave one of them out.")
     names = {*names_used(where), *show, *(name.lstrip("-") for name in sort), *count_by, *["group"] * bool(group_of)}
-    selector, links, findings = open_target(run, folders, names)
-    values, table = selector.values, selector.values.table
-    chosen = selector.select(where or "all")
+    opened = opened_with_predictions(run, folders, names, predictions)[0]
+    values, table, links, findings = opened.values, opened.table, opened.links, opened.findings
+    chosen = opened.selector.select(where or "all")
     members = members_of_group(table, group_of) if group_of else None
     explained = () if members is None else tuple(link for *_, link in explain(table, links, members))
     rows = np.flatnonzero(chosen if members is None else chosen & members)
     columns = counted(values, rows, count_by, sort) if count_by else listed(values, rows, show, sort)
     return ImageList(table.root, columns, explained, findings)
+
+
+def opened_with_predictions(
+    run: Run, folders: Sequence[Path], names: Collection[str], predictions: PathLike | None
+) -> tuple[Opened, ModelsWord | None]:
+    opened = open_target(run, folders, names)
+    if predictions is None:
+        return opened, None
+    said = models_word(absolute(predictions), opened.table, opened.settings)
+    return replace(
+        opened.having(with_predictions(opened.values, said)), findings=(*opened.findings, *said.findings)
+    ), said

@@ -6,19 +6,17 @@ from typing import Literal, Unpack
 import numpy as np
 
 from dl_split.api.command import command
+from dl_split.api.editing import save_edit
 from dl_split.api.results import EditResult
-from dl_split.core.columns import Bools
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.keywords import RunOptions
 from dl_split.core.paths import PathLike
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, split_named
 from dl_split.manifest import hand_edits
-from dl_split.manifest.diff import changes_in
 from dl_split.manifest.hand_edits import named_rows
-from dl_split.manifest.model import Manifest
 from dl_split.manifest.split_folder import SplitFolder
-from dl_split.report.files import save_with_reports
 from dl_split.scan.run import Run
+from dl_split.sets.selector import Selector
 
 
 @command
@@ -41,16 +39,8 @@ def move(
     if destination == NOWHERE:
         raise UsageError(f"--to {to} is not a split.", suggest(to, SPLIT_NAMES))
     folder = SplitFolder.open(run, splits).for_editing()
-    rows = named_rows(folder.manifest, folder.values, paths, where)
+    rows = np.isin(
+        np.arange(len(folder.table)), named_rows(Selector(folder.values, folder.manifest.record.sets), paths, where)
+    )
     moved = hand_edits.move(folder.manifest, np.where(rows, destination, NOWHERE))
-    return save_edit(run, folder, moved, rows, "split", dry_run)
-
-
-def save_edit(run: Run, before: SplitFolder, edited: Manifest, rows: Bools, column: str, dry_run: bool) -> EditResult:
-    """`column` is what the edit set out to change in `rows`."""
-    after = before.holding(edited)
-    assessment = save_with_reports(after, (), run.options.config.check, dry_run)
-    named, others = np.flatnonzero(rows), np.flatnonzero(~rows)
-    changed = changes_in(column, before.values, after.values, named, named)
-    came_along = changes_in("split", before.values, after.values, others, others)
-    return EditResult(after.path, changed, came_along, assessment.tally, (*after.news, *assessment.findings), dry_run)
+    return save_edit(run, folder, folder.holding(moved), rows, "split", dry_run)

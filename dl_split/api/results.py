@@ -25,16 +25,21 @@ class SplitResult:
 
 @dataclass(frozen=True, slots=True)
 class EditResult:
-    """The outcome of `move` or `label`."""
+    """The outcome of `move`, or of a correction."""
 
     folder: Path
     changed: tuple[Change, ...]
     """Among the images that were named."""
     came_along: tuple[Change, ...]
     """Other images whose split changed with them."""
-    tally: Tally
+    tally: Tally | None
+    """None for folders of images."""
     findings: tuple[Finding, ...]
     dry_run: bool = False
+    fresh: tuple[str, ...] = ()
+    """The codes of the findings that the folder did not have before."""
+    corrections: Path | None = None
+    """The file that a correction went to."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import Literal, Unpack
 
 from dl_split.api.command import command
+from dl_split.core.columns import Texts
 from dl_split.core.config import typed_settings
-from dl_split.core.errors import InputError
+from dl_split.core.errors import InputError, UsageError
 from dl_split.core.findings import Finding, as_configured
 from dl_split.core.keywords import RunOptions
 from dl_split.core.options import Names, names_in
 from dl_split.core.paths import PathLike, absolute
+from dl_split.core.table import ImageTable
 from dl_split.export.ledger import is_export
 from dl_split.export.origin import as_exported, open_export, read_origin
 from dl_split.manifest.split_folder import SplitFolder
@@ -54,6 +56,8 @@ class ScoreResult:
     """Labelled images with no prediction."""
     unknown: int
     """Rows that match no image, or several."""
+    unit: str = "image"
+    """What the rates count: `image`, or `object` with `per`."""
 
 
 @command
@@ -68,6 +72,8 @@ def score(
     column: str = "",
     map: Mapping[str, str] | Sequence[str] = (),
     threshold: float | None = None,
+    escapes: float | None = None,
+    per: Literal["image", "object"] = "image",
     max_gap: float | None = None,
     min_recall: float | None = None,
     **options: Unpack[RunOptions],
@@ -76,7 +82,8 @@ def score(
 
     `splits` may also be an export. With `fold`, val is that fold and train the others.
     `by` names fields whose values are also scored one by one, as the sets always are. A threshold for anomaly
-    scores is chosen on all of val, whatever `where` selects. `max_gap` (train minus test accuracy) and
+    scores is chosen on all of val, whatever `where` selects; with `escapes`, so that at most that percentage of the
+    bad ones pass. With `per="object"`, a part is bad if any view of it is. `max_gap` (train minus test accuracy) and
     `min_recall` (of each class on test) are in percent, and decide `passed`.
 
     >>> rows = [f"{path},dent" for path in dl_split.load("splits", "test").paths]
@@ -84,7 +91,7 @@ def score(
     >>> dl_split.score("splits", "predictions.csv").splits["test"].accuracy.value
     0.5
     """
-    refuse_odd_limits(threshold, max_gap, min_recall)
+    refuse_odd_limits(threshold, max_gap, min_recall, escapes)
     target, file = absolute(splits), absolute(predictions)
     origin = read_origin(target) if is_export(target) else None
     folder = open_export(run, target, origin) if origin else SplitFolder.open(run, target)
@@ -96,7 +103,14 @@ def score(
     fields = [values.checked(name, "--by") for name in names_in(by)]
     read = read_predictions(file, as_exported(table, target, origin) if origin else table, column)
     judged = judge(
-        table, record.settings, read, typed_settings({"map": map}, Path.cwd())["map"], threshold, folder.manifest.lock
+        table,
+        record.settings,
+        read,
+        typed_settings({"map": map}, Path.cwd())["map"],
+        threshold,
+        folder.manifest.lock,
+        escapes,
+        _objects(table, per),
     )
 
     wanted = judged.outcomes
@@ -118,7 +132,7 @@ def score(
     return ScoreResult(
         home,
         not failures,
-        score_summary(scores, table),
+        score_summary(scores, table, per),
         read.how + (", as verdicts" if judged.by_verdict and not judged.threshold else ""),
         as_configured(findings, run.options.config.check),
         scores,
@@ -127,4 +141,13 @@ def score(
         judged.threshold,
         missing=len(wanted) - len(outcomes),
         unknown=sum(len(found.paths) for found in read.findings),
+        unit=per,
     )
+
+
+def _objects(table: ImageTable, per: str) -> Texts | None:
+    if per not in ("image", "object"):
+        raise UsageError(f"--per {per} is unknown.", "Use --per image or --per object.")
+    if per == "object" and "object" not in table.fields:
+        raise UsageError("--per object needs object ids, and there are none.", "Give them with --pattern or --object.")
+    return table.fields["object"] if per == "object" else None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from dl_split.api.command import command
+from dl_split.core.config import usual_sets_file
 from dl_split.core.findings import Finding
 from dl_split.core.keywords import FileOptions, ReadOptions
 from dl_split.core.options import Folders, Names, as_paths, names_in
@@ -16,7 +17,7 @@ from dl_split.manifest.store import is_split_folder
 from dl_split.manifest.target import open_target
 from dl_split.scan.run import Run
 from dl_split.sets import editing
-from dl_split.sets.definitions import current_sets, usual_sets_file
+from dl_split.sets.definitions import current_sets
 from dl_split.sets.listing import set_summaries
 from dl_split.sets.selector import Selector
 
@@ -84,7 +85,7 @@ def build_sets(
     """
     # The file that --sets names may be the one that this is about to make.
     reading = replace(run, options=replace(run.options, sets_file=None))
-    selector = open_target(reading, run.options.folders(images), names_in(by))[0]
+    selector = open_target(reading, run.options.folders(images), names_in(by)).selector
     built = editing.sets_by_value(selector.values, names_in(by))
     result = _rewrite(run, partial(editing.add_all, built), dry_run)
     return replace(result, sets=set_summaries(Selector(selector.values, replace(selector.sets, definitions=built))))
@@ -108,7 +109,7 @@ def list_sets(run: Run, target: Folders | None = None, **options: Unpack[ReadOpt
         run.options.refuse_settings("the sets alone", "Name the folders of images that it should read.")
         sets = current_sets(run.options)
         return SetsResult(sets.file, tuple(SetSummary(name, str(one)) for name, one in sets.definitions.items()))
-    selector = open_target(run, as_paths(target), ())[0]
+    selector = open_target(run, as_paths(target), ()).selector
     return SetsResult(selector.sets.file, set_summaries(selector), tuple(selector.membership()[1]))
 
 

@@ -1,5 +1,6 @@
 """`split`. A run whose inputs have not changed answers from the cache, and loads none of the layers that work."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Unpack
 
@@ -56,13 +57,15 @@ def _worked_out(run: Run, request: Request, listing: Listing) -> SplitResult:
     from dl_split.scan.workers import warm_up
 
     warm_up(run, listing)
+    from dl_split.manifest.update.recorrect import settled_corrections
     from dl_split.manifest.update.steps import update
     from dl_split.report.files import save_with_reports
 
     folder, dataset, changes = update(run, request, listing)
     run.options.progress("Writing", 0, 0)
     manifest, dry_run = folder.manifest, request.actions.dry_run
-    assessment = save_with_reports(folder, dataset.findings, run.options.config.check, dry_run)
+    with nullcontext() if dry_run else settled_corrections(request, manifest):
+        assessment = save_with_reports(folder, dataset.findings, run.options.config.check, dry_run)
     grouping = manifest.links.grouping(folder.pictures.readable & ~manifest.cut)
     read, selection = replace(dataset.read, decoded=0), selection_of(manifest.settings)
     steady = SplitResult(folder.path, read, grouping, selection, assessment.tally, assessment.findings)

@@ -15,7 +15,9 @@ from dl_split.core.table import ImageTable
 from dl_split.groups.links import Links, explain
 
 _MOST_NAMED = 3
-_REMEDY = "If a pair shows different objects, list it under 'distinct' in dl-split.yaml, or give object ids."
+_REMEDY = (
+    "If a pair shows different objects, say so with `dl-split unlink` or in `dl-split review`, or give object ids."
+)
 
 
 def link_findings(population: Population, total: Count) -> Iterator[Finding]:

@@ -63,13 +63,13 @@ def audit_images(run: Run, folders: Sequence[Path], named: NamedSplits, needs_sp
             table, np.where(leaks.leaking, NOWHERE, table.split), links, remedy, "possible-leak"
         ).findings
     if existing.is_split:
-        findings += _blind_spots(table, links)
+        findings += _blind_spots(table)
     population = Population.of_dataset(dataset, table, links, run.options.config.check)
     return Audit(root, population, leaks, tuple(findings), dataset.read.decoded)
 
 
-def _blind_spots(table: ImageTable, links: Links) -> Iterator[Finding]:
-    if not links.objects:
+def _blind_spots(table: ImageTable) -> Iterator[Finding]:
+    if "object" not in table.fields:
         yield finding(
             "no-object-id",
             "No object id is known, so two views of one object that share no pixels would go unnoticed.",

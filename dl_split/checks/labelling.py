@@ -36,6 +36,6 @@ def label_findings(table: ImageTable, links: Links, present: Bools) -> Iterator[
             "linked-labels-differ",
             f"{count(differs.sum(), 'copy or similar image', 'copies or similar images')} differ in label,"
             f" such as {table.path[one]} ({table.label[one]}) and {table.path[other]} ({table.label[other]}).",
-            "Correct the wrong label with `dl-split label`, or list the pair under 'distinct' in dl-split.yaml.",
+            "Decide in `dl-split review`, or with `dl-split label` or `dl-split unlink`.",
             table.path[differs],
         )

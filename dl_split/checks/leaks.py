@@ -75,7 +75,7 @@ class Audit:
         kinds = {
             "copy": "copies",
             "similar": "pixels" * (population.settings.similar == "on"),
-            "object": ids * bool(population.links.ids),
+            "object": ids * ("object" in population.table.fields),
         }
         return {kind: name for kind, name in kinds.items() if name}
 

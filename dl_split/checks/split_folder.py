@@ -10,10 +10,12 @@ from dl_split.checks.leaks import Audit, Leaks, find_leaks
 from dl_split.checks.population import Population
 from dl_split.core.columns import Ints, explode, per_value, rows_of_paths
 from dl_split.core.findings import Finding, finding
-from dl_split.core.phrases import count, some, update_command
+from dl_split.core.phrases import argument, count, some, update_command
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, TEST, TRAIN
 from dl_split.core.table import ImageTable, is_trained
 from dl_split.core.text import composed
+from dl_split.dataset.corrections.file import Kind
+from dl_split.dataset.corrections.marks import is_marked, unlinked_pairs
 from dl_split.groups.links import Links
 from dl_split.groups.search import Searcher
 from dl_split.manifest.csv_files import read_lists
@@ -22,6 +24,7 @@ from dl_split.manifest.lock import lock_findings
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.split_folder import SplitFolder
 from dl_split.manifest.store import is_settled
+from dl_split.manifest.update.recorrect import pending_findings
 from dl_split.scan.run import Run
 
 
@@ -34,6 +37,7 @@ def audit_split_folder(run: Run, path: Path) -> Audit:
         *lock_findings(manifest.lock, table, manifest.home),
     ]
     findings += (
+        *pending_findings(folder),
         *label_drift(manifest, dataset.table, update),
         *_edit_findings(manifest, read_lists(path, as_on_disk=True), update),
     )
@@ -91,6 +95,22 @@ def manifest_findings(folder: SplitFolder) -> Iterator[Finding]:
             else "Place them with --new balance, or in train and val alone with --new train.",
             paths,
         )
+    is_kept = is_marked(table.corrections, Kind.EXCLUDE) & table.in_split
+    if paths := table.path[is_kept].tolist():
+        message = f"The lock keeps {count(len(paths), 'excluded image')} in train or val: {some(paths)}."
+        yield finding(
+            "correction-outranked",
+            message,
+            "They are left out of other experiments, and of this one once it is unlocked.",
+            paths,
+        )
+    if pairs := [pair for pair in unlinked_pairs(table.corrections) if len(set(manifest.links.group[list(pair)])) == 1]:
+        paths = table.path[list(pairs[0])].tolist()
+        message = (
+            f"{count(len(pairs), 'unlinked pair')} still in one group, through other images: {' and '.join(paths)}."
+        )
+        remedy = f"See the links with `dl-split ls --group-of {argument(paths[0])}`."
+        yield replace(finding("correction-outranked", message, remedy, paths), severity="info")
     present = set(explode(table.label[table.split != EXCLUDED])[2])
     if gone := sorted(set(explode(table.label[manifest.lost & (manifest.home == TEST)])[2]) - present):
         message = f"Test has lost {some(gone)}: no image of it is left in any split."

@@ -50,6 +50,7 @@ files = together(
 
 running = together(
     files,
+    _value("--corrections", "FILE", "The corrections.  [default: corrections.csv]", type=PATH),
     root,
     click.option("-j", "--jobs", metavar="N", type=int, help="Worker processes.  [default: one per core]"),
     _value("--scheduler", "ADDRESS", "Read the files on this Dask cluster."),
@@ -101,3 +102,14 @@ existing_split = together(
         for name in ("train", "val", "test")
     )
 )
+
+
+predictions = _value("--predictions", "FILE", "A model's predictions, as for `score`.", type=PATH)
+listing = together(
+    click.option("--absolute", is_flag=True, help="Print absolute paths."),
+    click.option("-0", "--null", is_flag=True, help="Print paths that end in NUL, for xargs -0."),
+    reading,
+    formats("table", "paths", "csv", "json", "jsonl"),
+    running,
+)
+correcting = together(switch("--undo", "Take the correction back."), dry_run, reading, formats(), running)

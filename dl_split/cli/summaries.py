@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from dl_split.cli.terminal import columns, styled, topic
+import dl_split
+from dl_split.cli.terminal import columns, finding_lines, styled, topic
 from dl_split.core.phrases import count, nearby, some
 from dl_split.core.splits import SPLITS
 from dl_split.core.summaries import Change, Count, Grouping, Link, Tally, Understanding
@@ -103,3 +104,16 @@ def table_lines(table: Table) -> list[str]:
     table = table.first(_MOST_ROWS)
     note = [styled(table.note, "dim")] if table.note else []
     return [styled(table.title, "bold underline"), *columns(table.header, table.rows, table.numeric, gap=2), *note]
+
+
+def edit_lines(result: "dl_split.EditResult") -> list[str]:
+    """What an edit changed, and the findings that are new with it."""
+    lines = [topic("Changed", count(len(result.changed), "image")), *change_lines(result.changed)]
+    if result.came_along:
+        lines += [topic("Also", f"{count(len(result.came_along), 'image')} changed split")]
+        lines += change_lines(result.came_along, MOST_DIFFERENCES)
+    if tally := result.tally:
+        lines.append(topic("Sizes", numbers(dict(zip(SPLITS, (tally.listed or tally.total).images, strict=True)))))
+    files = [*([result.folder] if result.tally else []), *filter(None, [result.corrections])]
+    fresh = [found for found in result.findings if found.code in result.fresh or found.severity == "error"]
+    return [*lines, *finding_lines(fresh), outcome(result.dry_run, "Files", ", ".join(map(nearby, files)))]

@@ -22,6 +22,16 @@ CODES: dict[str, tuple[Severity, str]] = {
     "pattern-unmatched": ("warning", "The pattern does not match some paths."),
     "row-unmatched": ("warning", "Rows of a table or list match no image."),
     "row-ambiguous": ("warning", "Rows of a table or list match several images."),
+    "correction-outdated": (
+        "warning",
+        "A label's source has changed since its correction, or two corrections disagree.",
+    ),
+    "correction-unmatched": ("info", "Corrections name images that are not there."),
+    "correction-outranked": (
+        "warning",
+        "A lock keeps an excluded image in, or other links keep an unlinked pair together.",
+    ),
+    "corrections-pending": ("error", "The corrections have changed since the manifest was made."),
     "set-unusable": ("warning", "A set names a field or a path that these images do not have."),
     # Links
     "leak": ("error", "A group has images in two splits."),

@@ -27,9 +27,9 @@ from dl_split.core.settings import (
 from dl_split.core.sizes import sizes_of
 from dl_split.core.yaml_files import read_yaml
 
-CONFIG_FILE = "dl-split.yaml"
+CONFIG_FILE, SETS_FILE = "dl-split.yaml", "sets.yaml"
 
-_RUN_KEYS = ("images", "output", "sets", "jobs", "scheduler", "check")
+_RUN_KEYS = ("images", "output", "sets", "corrections", "jobs", "scheduler", "check")
 _SWITCH_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 _ALTERNATIVES = (
     (("ratio",), ("count", "per_class"), ("train_percent", "val_of_train")),
@@ -63,6 +63,7 @@ class Config:
     images: tuple[Path, ...] = ()
     output: Path | None = None
     sets: Path | None = None
+    corrections: Path | None = None
     jobs: int = 0
     scheduler: str = ""
 
@@ -88,6 +89,7 @@ def load_config(named: PathLike | None) -> Config:
         images=tuple(path(folder, "images") for folder in _as_list(content.get("images", []))),
         output=path(content["output"], "output") if "output" in content else None,
         sets=path(content["sets"], "sets") if "sets" in content else None,
+        corrections=path(content["corrections"], "corrections") if "corrections" in content else None,
         jobs=_convert(content.get("jobs", 0), int, "jobs", file),
         scheduler=_convert(content.get("scheduler", ""), str, "scheduler", file),
     )
@@ -227,3 +229,8 @@ def _check_settings(section: Any, file: Path) -> CheckSettings:
     for code in settings.severity.keys() - CODES.keys():
         raise UsageError(f"Unknown finding code '{code}' in {file}.", suggest(code, CODES))
     return settings
+
+
+def usual_sets_file(config: Config) -> Path:
+    """Beside the config, which is in the working folder unless another was named."""
+    return (config.file.parent if config.file else Path.cwd()) / SETS_FILE

@@ -16,6 +16,7 @@ class FileOptions(TypedDict, total=False):
 class RunOptions(FileOptions, total=False):
     """Keyword arguments that say where and how to work. They never change a result's content."""
 
+    corrections: str | os.PathLike[str]
     root: str | os.PathLike[str]
     jobs: int
     scheduler: str

@@ -31,6 +31,7 @@ class Options:
     jobs: int
     scheduler: str
     progress: Progress
+    corrections_file: Path | None = None
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:
@@ -46,6 +47,7 @@ class Options:
             min(jobs or _cores(), 61),  # The most processes that Windows can wait for.
             keywords.get("scheduler", config.scheduler),
             keywords.get("progress", no_progress),
+            absolute(keywords["corrections"]) if "corrections" in keywords else config.corrections,
         )
 
     def settings(self) -> Settings:

@@ -22,6 +22,7 @@ class Reason(StrEnum):
     UNREADABLE = "unreadable"
     CUT = "cut"
     DROPPED = "dropped"
+    CORRECTION = "correction"
     WHERE = "where"
     COUNT = "count"
     UNLABELLED = "unlabelled"
@@ -44,6 +45,7 @@ NOTES: dict[str, str] = {
     Reason.UNREADABLE: "unreadable",
     Reason.CUT: "similar to images in two splits",
     Reason.DROPPED: "excluded by hand",
+    Reason.CORRECTION: "excluded by a correction",
     Reason.WHERE: "outside --where",
     Reason.COUNT: "beyond --count",
     Reason.UNLABELLED: "unlabelled while its group trains",

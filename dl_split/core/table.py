@@ -17,7 +17,7 @@ BACKGROUND = "background"
 
 PUBLIC_COLUMNS = ("path", "split", "label", "verdict", "group", "sets", "fold", "note", "sha256")
 STATE_COLUMNS = ("home", "placed", "reason", "corrected", "former")
-COMPANION_COLUMNS = ("instances", "annotation", "mask")
+COMPANION_COLUMNS = ("instances", "annotation", "mask", "corrections")
 """Present only in data sets that have them."""
 
 
@@ -49,6 +49,10 @@ class ImageTable:
     """The file that annotates the image, relative to the root."""
     mask: Texts
     """The image's masks, relative to the root."""
+    corrected: Texts
+    """`to:` and the label that a correction gave, or nothing."""
+    corrections: Texts
+    """The marks of its other corrections; see `dataset/corrections/marks.py`."""
     sets: Texts
     group: Texts
     split: Ints

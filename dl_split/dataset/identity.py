@@ -52,7 +52,7 @@ class Recognised(NamedTuple):
 
 
 def recognise(
-    old: Images, found: Images, fingerprints: Callable[[Sequence[str]], list[str]] | None = None
+    old: Images, found: Images, fingerprints: Callable[[Sequence[str]], list[str]] | None = None, least: float = _LIKELY
 ) -> Recognised:
     """Content outranks pixels, and pixels outrank the path, since renumbering files shifts paths.
 
@@ -74,7 +74,7 @@ def recognise(
     named = np.where(namesake[news] >= 0, np.searchsorted(olds, namesake[news]), -1)
     as_named = np.where(named >= 0, _likeness(ours, theirs[named]), 0)
     partner = np.where(as_named >= 0.97, named, -1)
-    nearest = _pair_by_pixels(ours, theirs, len(olds), partner, named, as_named)
+    nearest = _pair_by_pixels(ours, theirs, len(olds), partner, named, as_named, least)
 
     is_free = (partner < 0) & (named >= 0) & ~np.isin(named, partner)
     is_blind = ~ours.any(axis=1) | ~theirs[named].any(axis=1)
@@ -110,7 +110,9 @@ def _pair_by(signs: Sequence[Sign], old: Images, found: Images, same: Ints) -> N
                 same[row] = rows.pop()
 
 
-def _pair_by_pixels(ours: Vectors, theirs: Vectors, olds: int, partner: Ints, named: Ints, as_named: Floats) -> Ints:
+def _pair_by_pixels(
+    ours: Vectors, theirs: Vectors, olds: int, partner: Ints, named: Ints, as_named: Floats, least: float
+) -> Ints:
     """Fill in `partner`, the likest first. Returns the old picture that each new one shows, taken or not.
 
     Only the first `olds` of `theirs` are to be had. The others show how alike different pictures are here.
@@ -125,7 +127,9 @@ def _pair_by_pixels(ours: Vectors, theirs: Vectors, olds: int, partner: Ints, na
         # Of frames that all look the same, the one of the same name is meant.
         is_named = (as_named[rows] >= np.maximum(likeness - 0.02, _SURE)) & ~np.isin(named[rows], partner)
         best = np.where(is_named, named[rows], best)
-        fits = (likeness >= _SURE) | ((likeness >= np.maximum(_LIKELY, rival + _CLEAR_LEAD)) & (turn == 0))
+        fits = (likeness >= _SURE) | (
+            (likeness >= np.maximum(np.where(best == named[rows], _LIKELY, least), rival + _CLEAR_LEAD)) & (turn == 0)
+        )
         if turn == 0:
             nearest[rows[fits]] = best[fits]
         order = np.flatnonzero(fits & ~np.isin(best, partner))

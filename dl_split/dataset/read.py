@@ -17,6 +17,8 @@ from dl_split.core.settings import Settings
 from dl_split.core.states import NOTES, Reason
 from dl_split.core.summaries import Understanding
 from dl_split.core.table import ImageTable
+from dl_split.dataset.corrections.applying import corrected, source_of
+from dl_split.dataset.corrections.file import Corrections, current_corrections
 from dl_split.dataset.decisions import READER, Decisions, Earlier
 from dl_split.dataset.evidence import Evidence, code_page_of
 from dl_split.dataset.labels.sources import read_labels
@@ -27,6 +29,7 @@ from dl_split.dataset.objects.ids import IdFinder, given_ids
 from dl_split.dataset.offers import UndecidedError, unclear_labels
 from dl_split.dataset.values import free_name
 from dl_split.scan.cache import Cache
+from dl_split.scan.fingerprints import Fingerprints
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
 from dl_split.scan.scanner import Scanner
@@ -40,8 +43,9 @@ def read_dataset(
     listing: Listing | None = None,
     earlier: Earlier | None = None,
     named_splits: Iterable[Path] = (),
+    corrections: Corrections | None = None,
 ) -> Dataset:
-    """`listing` spares the walk, and sets the root."""
+    """`listing` spares the walk, and sets the root. Without `corrections`, those in their usual file apply."""
     listing = listing or walk(folders, common_parent(folders), run.options.progress)
     _refuse_empty(listing, folders)
     all_paths, scanner = texts(listing.images), Scanner(run, settings.max_pixels)
@@ -83,6 +87,10 @@ def read_dataset(
         fields={free_name(name): column for name, column in labels.fields.items()},
     )
 
+    corrections = corrections or current_corrections(run.options)
+    as_read, source = table, source_of(settings, labels.source)
+    table, of_corrections = corrected(table, corrections, settings, source, Fingerprints(scanner))
+
     tables, companions = evidence.tables.joined, set(labels.companions) & listing.others.keys()
     encoding = evidence.code_page.name if evidence.code_page.is_used and not settings.encoding else ""
     read = Understanding(
@@ -99,7 +107,7 @@ def read_dataset(
         tuple(relative(one.file, listing.root) for one in tables if not one.is_named and one.columns),
         encoding,
     )
-    findings = (*_file_findings(paths, problem, listing, run.cache), *masks.findings, *labels.findings)
+    findings = (*_file_findings(paths, problem, listing, run.cache), *masks.findings, *labels.findings, *of_corrections)
     findings += _encoding_findings(encoding, labels.label)
     if settings.labels == "none" and decisions.labels_guessed:
         findings += _labels_that_arrived(evidence)
@@ -117,7 +125,9 @@ def read_dataset(
     pictures = Pictures.of(scanner, scanned.picture[rows])
     dataset = Dataset(listing, evidence, table, pictures, labels, decisions, read, findings)
     given = given_ids(table, settings)
-    return dataset.with_ids(given) if given else replace(dataset, finder=IdFinder(evidence, table, settings)).weighed()
+    return (
+        dataset.with_ids(given) if given else replace(dataset, finder=IdFinder(evidence, as_read, settings)).weighed()
+    )
 
 
 def read_despite_labels(

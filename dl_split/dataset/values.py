@@ -1,6 +1,6 @@
 """The names that filters, `ls` and the selection options can use, and their columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -22,16 +22,31 @@ _FLAGS: dict[str, Callable[[ImageTable], Bools]] = {
     "trained": lambda table: is_trained(table.split),
     "validated": lambda table: table.split == VAL,
     "new": lambda table: table.waiting,
+    "corrected": lambda table: (table.corrected != "") | (table.corrections != ""),
 }
+_NEEDS = {"duplicate": "is known only once the images are linked", "wrong": "needs --predictions"}
+"""The flags that a table alone cannot give."""
 _DERIVED: dict[str, Callable[[ImageTable], Texts]] = {
     "filename": lambda table: texts(map(file_name, table.path.tolist())),
     "folder": lambda table: texts(map(folder_of, table.path.tolist())),
     "split": lambda table: texts((*SPLIT_NAMES, ""))[table.split],
     "fold": lambda table: texts(("", *map(str, range(1, table.fold.max(initial=0) + 1))))[table.fold],
 }
-_STORED = ("path", "label", "verdict", "group", "sets", "note", "sha256", "instances", "annotation", "mask")
+_STORED = (
+    "path",
+    "label",
+    "verdict",
+    "group",
+    "sets",
+    "note",
+    "sha256",
+    "instances",
+    "annotation",
+    "mask",
+    "corrections",
+)
 
-FLAGS = tuple(_FLAGS)
+FLAGS = (*_FLAGS, *_NEEDS)
 VALUES = (*_STORED, *_DERIVED, *MEASURES)
 SEVERAL_IN_A_CELL = ("label", "sets", "instances", "mask")
 AFTER_THE_DRAW = ("trained", "validated", "new", "split", "fold", "note")
@@ -40,13 +55,19 @@ AFTER_THE_DRAW = ("trained", "validated", "new", "split", "fold", "note")
 class Values:
     """An image table's columns by name, as text. Measurements are fetched only if one is asked for."""
 
-    def __init__(self, table: ImageTable, measure: Callable[[], NDArray[np.void]] | None = None) -> None:
+    def __init__(
+        self,
+        table: ImageTable,
+        measure: Callable[[], NDArray[np.void]] | None = None,
+        flags: Mapping[str, Callable[[], Bools]] | None = None,
+    ) -> None:
         self.table = table
+        self._flags = dict(flags or {})
         self._measure = measure
 
-    def of(self, table: ImageTable) -> "Values":
+    def of(self, table: ImageTable, **flags: Callable[[], Bools]) -> "Values":
         """The values of a later state of the same images."""
-        return Values(table, lambda: self._measured)
+        return Values(table, lambda: self.measured, self._flags | flags)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -72,7 +93,9 @@ class Values:
         return spelled
 
     def flag(self, name: str) -> Bools:
-        return _FLAGS[name](self.table)
+        if name in _NEEDS and name not in self._flags:
+            raise UsageError(f"'{name}' {_NEEDS[name]}.", "Use it with `dl-split ls`, `pick` or `review`.")
+        return self._flags[name]() if name in _NEEDS else _FLAGS[name](self.table)
 
     def column(self, name: str) -> Texts:
         if name in self.table.fields:
@@ -85,13 +108,13 @@ class Values:
         return column
 
     def _measurement(self, name: str) -> Texts:
-        column = self._measured[name]
+        column = self.measured[name]
         distinct, row_of = np.unique(column.round(4) if column.dtype.kind == "f" else column, return_inverse=True)
         spelled = texts("" if value == "nan" else value for value in distinct.astype(str).tolist())[row_of]
-        return np.where(self._measured["width"] > 0, spelled, "")
+        return np.where(self.measured["width"] > 0, spelled, "")
 
     @cached_property
-    def _measured(self) -> NDArray[np.void]:
+    def measured(self) -> NDArray[np.void]:
         if self.table.measured is not None:
             return self.table.measured
         assert self._measure, "a table without measurements comes with a way to fetch them"

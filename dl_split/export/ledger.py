@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from dl_split.core.delimited import to_csv
 from dl_split.core.errors import InputError
+from dl_split.core.own_tables import read_columns
 from dl_split.core.text_files import with_unix_line_ends
 from dl_split.core.writing import replace_file
-from dl_split.manifest.csv_files import read_columns
 from dl_split.scan.walk import EXPORT_MARKER
 
 LEDGER = f"{EXPORT_MARKER}/files.csv"

@@ -8,7 +8,7 @@ import numpy as np
 from dl_split.annotations.model import Annotations
 from dl_split.checks.split_folder import manifest_leaks
 from dl_split.core.columns import Bools
-from dl_split.core.errors import ImpossibleRequestError, UsageError, suggest
+from dl_split.core.errors import ImpossibleRequestError, InputError, UsageError, suggest
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import relative
 from dl_split.core.phrases import argument, count, nearby, some, update_command
@@ -25,7 +25,8 @@ from dl_split.export.trainers import trainer_findings
 from dl_split.manifest.csv_files import state_files
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.split_folder import SplitFolder
-from dl_split.manifest.store import LINKS, MANIFEST, RECORD
+from dl_split.manifest.store import LINKS, MANIFEST, RECORD, USED_CORRECTIONS
+from dl_split.manifest.update.recorrect import pending_findings
 from dl_split.scan.walk import EXPORT_MARKER
 
 LAYOUTS: dict[str, Callable[[Plan], None]] = {
@@ -53,6 +54,8 @@ def plan_export(
     refuse_unsafe_folder(out, opened.manifest.record, opened.path)
     folder = opened.with_edits()
     manifest, splits = folder.manifest, folder.path
+    for pending in pending_findings(folder):
+        raise InputError(pending.message, pending.remedy)
     sources = verified_sources(folder, fold)
     table, annotations = sources.table, sources.annotations
     layout = _chosen_layout(asked, annotations, bool(table.mask.any()))
@@ -78,7 +81,7 @@ def plan_export(
         plan.findings += _ignored_corrections(manifest, usable)
 
     state = state_files(manifest, splits) if folder is not opened or folder.was_repaired else folder.snapshot.files
-    for name in (MANIFEST, RECORD, LINKS):
+    for name in (MANIFEST, RECORD, LINKS, *[USED_CORRECTIONS] * bool(state[USED_CORRECTIONS])):
         plan.add_data(f"{EXPORT_MARKER}/{name}", with_unix_line_ends(state[name]))
     places = relative(splits, out), relative(manifest.record.root, out)
     plan.add_data(ORIGIN, Origin(layout, fold or 0, *places, manifest_hash(folder.snapshot)).to_bytes())
@@ -116,7 +119,7 @@ def _lacks_objects(manifest: Manifest) -> Bools:
 
 def _ignored_corrections(manifest: Manifest, exported: Bools) -> Iterator[Finding]:
     table = manifest.table
-    if paths := table.path[exported & (manifest.corrected != "") & (table.annotation != "")].tolist():
+    if paths := table.path[exported & (table.corrected != "") & (table.annotation != "")].tolist():
         message = f"{count(len(paths), 'corrected label')} did not change the annotations: {some(paths)}."
         yield finding("label-not-exported", message, "Correct the objects in your annotation tool.", paths)
 

@@ -1,5 +1,6 @@
 """The links between the rows of a table, and the groups that they form."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -8,11 +9,12 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Floats, Ints, Texts, blank, first_rows, least_in_group, texts
+from dl_split.core.columns import Bools, Floats, Ints, Texts, blank, first_rows, ints, least_in_group, texts
 from dl_split.core.paths import PathLike, PathMatcher
 from dl_split.core.states import Basis
 from dl_split.core.summaries import Grouping, Link
 from dl_split.core.table import ImageTable, is_in_split
+from dl_split.dataset.corrections.marks import linked_ids, without_unlinked
 from dl_split.dataset.objects.origins import roboflow_sources
 from dl_split.groups.components import components
 
@@ -35,6 +37,23 @@ class SimilarLinks:
     def none(cls) -> Self:
         rows = np.zeros(0, np.int64)
         return cls(rows, rows, np.zeros(0), blank(0), blank(0), np.zeros(0), np.zeros((0, 2, 3)))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        first, second, strength, transform, basis, overlap, warp = json.loads(data)
+        shaped = np.array(warp, float).reshape(-1, 2, 3)
+        return cls(
+            ints(first),
+            ints(second),
+            np.array(strength, float),
+            texts(transform),
+            texts(map(Basis, basis)),
+            np.array(overlap, float),
+            shaped,
+        )
+
+    def to_bytes(self) -> bytes:
+        return json.dumps([column.tolist() for column in self._columns()]).encode()
 
     def __len__(self) -> int:
         return len(self.first)
@@ -82,6 +101,8 @@ class Links:
     cut: Bools
     """The rows that are left out to part a chain, and so join no group."""
     given_ids: Texts | None = None
+    by_hand: Texts | None = None
+    """The ids that `link` corrections give."""
 
     @classmethod
     def of(cls, table: ImageTable, similar: SimilarLinks, cut: Bools | None = None, with_ids: bool = True) -> Self:
@@ -89,8 +110,10 @@ class Links:
         if with_ids and (named := table.fields.get("object")) is not None:
             ids = [roboflow_sources(table.path), texts(map(str.casefold, named.tolist()))]
             given = None if table.ids_are_guessed or np.array_equal(named, ids[0]) else ids[1]
+            ids = [one if one is given else without_unlinked(one, table.corrections) for one in ids]
+        ids.append(by_hand := linked_ids(table.corrections))
         cut = np.zeros(len(table), bool) if cut is None else cut
-        return cls(table.sha256, tuple(one for one in ids if one.any()), similar, cut, given)
+        return cls(table.sha256, tuple(one for one in ids if one.any()), similar, cut, given, by_hand)
 
     def cutting(self, cut: Bools) -> Self:
         """The same links with these rows cut, and no others."""
@@ -185,7 +208,8 @@ def explain(table: ImageTable, links: Links, among: Bools, rank: Ints | None = N
         for row in np.flatnonzero(among & (chosen != rows)).tolist():
             if (pair := (int(chosen[row]), row)) not in said:
                 said.add(pair)
-                how = "same bytes" if kind == "copy" else "same object id"
+                is_by_hand = links.by_hand is not None and links.by_hand[row] == links.by_hand[pair[0]] != ""
+                how = "same bytes" if kind == "copy" else "linked by hand" if is_by_hand else "same object id"
                 yield *pair, Link(table.path[pair[0]], table.path[row], kind, 1.0, how)
     similar = links.similar.take(among[links.similar.first] & among[links.similar.second])
     for at in np.argsort(-similar.strength, kind="stable").tolist():

@@ -1,10 +1,12 @@
 """Running the search for similar images on the rows of a table."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,20 +16,24 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import PathMatcher
 from dl_split.core.phrases import count, some
 from dl_split.core.table import ImageTable
+from dl_split.dataset.corrections.marks import unlinked_pairs
 from dl_split.dataset.existing_split import ExistingSplit, in_existing_split
 from dl_split.dataset.model import Dataset
-from dl_split.dataset.values import Values
 from dl_split.groups.components import components, with_group_names
+from dl_split.groups.duplicates import values_with_links
 from dl_split.groups.links import Links, SimilarLinks
 from dl_split.groups.similar.comparer import Images
 from dl_split.groups.similar.search import Search
 from dl_split.groups.similar.spots.votes import AllSpots
 from dl_split.scan.batch import workers_worth_starting
+from dl_split.scan.cache import code_version
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.spots import WIDEST
 from dl_split.scan.workers import LocalWorkers, abandoned_on_error
 from dl_split.sets.definitions import Sets
 from dl_split.sets.selector import Selector
+
+_REMEMBERED = "\0links"
 
 
 @dataclass(frozen=True)
@@ -46,9 +52,16 @@ class Searcher:
         is_new = np.isin(self.pictures.ids[rows], self.pictures.ids[is_new])
         if len(rows) < 2 or not is_new.any():
             return SimilarLinks.none()
-        self.pictures.scanner.run.options.progress("Comparing", 0, 0)
+        run, inputs = self.pictures.scanner.run, self._inputs(rows) if is_new.all() and among is True else ""
+        # A whole search is remembered, so that `scan`, `pick` and a second experiment need not each repeat it.
+        if inputs and (known := run.cache.recall(self.table.root / _REMEMBERED, inputs)):
+            return self.without_distinct(SimilarLinks.from_bytes(known).renumbered(rows))
+        run.options.progress("Comparing", 0, 0)
         with self._search(rows) as search:
-            return self.without_distinct(search.links(is_new).renumbered(rows))
+            found = search.links(is_new)
+        if inputs and (self.table.sha256[rows] != "").all():
+            run.cache.remember(self.table.root / _REMEMBERED, inputs, found.to_bytes())
+        return self.without_distinct(found.renumbered(rows))
 
     def are_linked(self, some: Ints, others: Ints) -> bool:
         """Whether any of a few images surely shows what one of a few others does, whatever else the data set holds."""
@@ -93,6 +106,18 @@ class Searcher:
     def _matcher(self) -> PathMatcher:
         return PathMatcher(self.table.root, self.table.path.tolist())
 
+    def _inputs(self, rows: Ints) -> str:
+        """A hash of all that a search of these rows depends on."""
+        given, sha256 = self._certain.given_ids, self.table.sha256
+        pairs = sorted(sorted(sha256[list(pair)].tolist()) for pair in self._declared)
+        words = [
+            code_version(Path(__file__).parent),
+            repr(pairs),
+            *sha256[rows].tolist(),
+            *(() if given is None else given[rows].tolist()),
+        ]
+        return hashlib.sha256("\0".join(words).encode("utf-8", "surrogateescape")).hexdigest()
+
     def _one_of_each(self, rows: Ints) -> Ints:
         """In the order of their hashes, so that names and listing order cannot affect the result."""
         rows = rows[np.unique(self.pictures.ids[rows], return_index=True)[1]]
@@ -122,13 +147,15 @@ class Searcher:
 
     @cached_property
     def _declared(self) -> set[frozenset[int]]:
+        if not (self.distinct or self.table.corrections.any()):
+            return set()
         matcher, content = self._matcher, self._certain.copy
         pairs = (pair for first, second in self.distinct for pair in product(matcher.find(first), matcher.find(second)))
-        return {frozenset(content[list(pair)].tolist()) for pair in pairs}
+        return {frozenset(content[list(pair)].tolist()) for pair in (*pairs, *unlinked_pairs(self.table.corrections))}
 
     def _is_distinct(self, first: Ints, second: Ints) -> Bools:
         """The copies of a declared pair are distinct too."""
-        if not self.distinct:
+        if not self._declared:
             return np.zeros(len(first), bool)
         ends = zip(self._certain.copy[first].tolist(), self._certain.copy[second].tolist(), strict=True)
         return np.array([frozenset(pair) in self._declared for pair in ends], bool)
@@ -156,4 +183,6 @@ def group_images(
     )
     if similar is not None:
         table = with_group_names(table, links.group)
-    return replace(placed, table=replace(table, sets=Selector(Values(table), sets).membership()[0])), links
+    return replace(
+        placed, table=replace(table, sets=Selector(values_with_links(table, links), sets).membership()[0])
+    ), links

@@ -11,27 +11,34 @@ from pathlib import Path
 import numpy as np
 
 from dl_split.core.columns import Bools, Ints, Texts, blank, ints, per_value, split_values, texts
-from dl_split.core.delimited import SPREADSHEET_SEPARATORS, parse_rows, restore, split_plain, to_csv
+from dl_split.core.conflicts import sides_of
+from dl_split.core.delimited import to_csv
 from dl_split.core.errors import InputError, suggest
+from dl_split.core.own_tables import RESTORE, read_columns, tidy
 from dl_split.core.phrases import some
 from dl_split.core.settings import Settings
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES, SPLITS, split_named
 from dl_split.core.states import Basis, Placed, Reason
 from dl_split.core.table import COMPANION_COLUMNS, PUBLIC_COLUMNS, STATE_COLUMNS, ImageTable
 from dl_split.core.text import composed
-from dl_split.core.text_files import decode
 from dl_split.dataset.values import Values
 from dl_split.groups.links import Links, SimilarLinks
-from dl_split.manifest.conflicts import conflict_error, has_conflict, sides_of
 from dl_split.manifest.lock import Lock
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.restrictions import is_waiting
 from dl_split.manifest.split_yaml import Record, record_bytes
-from dl_split.manifest.store import FINGERPRINTS, LINKS, LOCK, MANIFEST, RECORD, Snapshot, read_current
+from dl_split.manifest.store import (
+    FINGERPRINTS,
+    LINKS,
+    LOCK,
+    MANIFEST,
+    RECORD,
+    USED_CORRECTIONS,
+    Snapshot,
+    read_current,
+)
 
-_RESTORE = "Restore it from version control, and edit only the split column."
 _SINCE_FORMAT_2 = ("basis", "overlap", "warp")
-_PATH_COLUMNS = ("path", "first", "second")
 _LATER = "later"
 _NAMES = texts((*SPLIT_NAMES, ""))
 
@@ -46,6 +53,7 @@ def state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
         LINKS: links_bytes(table, manifest.links.recorded),
         LOCK: lock_bytes(manifest.lock),
         FINGERPRINTS: manifest.fingerprints,
+        USED_CORRECTIONS: manifest.used_corrections,
     }
     for split, name in enumerate(SPLITS):
         rows = table.split == split
@@ -55,7 +63,7 @@ def state_files(manifest: Manifest, folder: Path) -> dict[str, bytes]:
 
 def manifest_columns(manifest: Manifest) -> dict[str, list[str]]:
     table, values = manifest.table, Values(manifest.table)
-    state = _NAMES[manifest.home], manifest.placed, table.reason, manifest.corrected, manifest.former
+    state = _NAMES[manifest.home], manifest.placed, table.reason, table.corrected, manifest.former
     columns = {name: values.column(name) for name in PUBLIC_COLUMNS} | dict(zip(STATE_COLUMNS, state, strict=True))
     columns |= {name: values.column(name) for name in COMPANION_COLUMNS if values.column(name).any()}
     return {name: column.tolist() for name, column in (columns | table.fields).items()}
@@ -111,7 +119,17 @@ def parse_manifest(snapshot: Snapshot, record: Record) -> Manifest:
         path,
         **{
             name: columns[name]
-            for name in ("sha256", "label", "verdict", "group", "sets", "reason", "note", *COMPANION_COLUMNS)
+            for name in (
+                "sha256",
+                "label",
+                "verdict",
+                "group",
+                "sets",
+                "reason",
+                "note",
+                "corrected",
+                *COMPANION_COLUMNS,
+            )
         },
         split=split,
         ids_are_guessed=record.decisions.guesses_ids or bool(record.settings.object_regex),
@@ -125,47 +143,15 @@ def parse_manifest(snapshot: Snapshot, record: Record) -> Manifest:
         table,
         _splits(columns["home"], path, file, may_be_empty=True),
         columns["placed"],
-        columns["corrected"],
         columns["former"],
         Links.of(
             table, parse_links(snapshot.files[LINKS], snapshot.folder / LINKS, path), columns["placed"] == Placed.CUT
         ),
         lock=_parse_lock(snapshot.files[LOCK], snapshot.folder / LOCK),
         fingerprints=snapshot.files[FINGERPRINTS],
+        used_corrections=snapshot.files[USED_CORRECTIONS],
         touched=touched,
     )
-
-
-def read_columns(
-    data: bytes, file: Path, required: Sequence[str], optional: Sequence[str] = ()
-) -> dict[str, Sequence[str]]:
-    """The columns of one of dl-split's own CSV files, by name."""
-    if not data:
-        raise InputError(f"{file} is missing or empty.", "Restore it from version control.")
-    if (
-        data.startswith(",".join(required[:2]).encode())
-        and (plain := split_plain(data))
-        and plain.keys() >= {*required}
-    ):
-        return plain
-    text = decode(data, file)
-    if has_conflict(data):
-        raise conflict_error(file)
-    known = {*required, *optional}
-    rows = parse_rows(text, file, lambda cell: cell.casefold() == required[0], SPREADSHEET_SEPARATORS)
-    start = next((at for at, row in enumerate(rows[:100]) if required[0] in map(_tidy, row)), 0)
-    header = [_tidy(cell) if _tidy(cell) in known else cell.strip() for cell in (rows[start] if rows else [])]
-    if lacking := [name for name in required if name not in header]:
-        raise InputError(f"{file} lacks the columns {some(lacking, 9)}.", _RESTORE)
-    if repeated := [name for name in header if name and header.count(name) > 1]:
-        raise InputError(f"{file} has two columns called '{repeated[0]}'.", _RESTORE)
-    body, width = rows[start + 1 :], len(header)
-    if set(map(len, body)) - {width}:
-        if ragged := next((row for row in body if any(row[width:])), None):
-            raise InputError(f"In {file}, the row of {ragged[0]} has more cells than the header.", _RESTORE)
-        body = [(row + [""] * width)[:width] for row in body]
-    cells = zip(*body, strict=True) if body else [()] * width
-    return {name: restore(column, name in _PATH_COLUMNS) for name, column in zip(header, cells, strict=True) if name}
 
 
 def parse_links(data: bytes, file: Path, paths: Texts) -> SimilarLinks:
@@ -182,10 +168,10 @@ def parse_links(data: bytes, file: Path, paths: Texts) -> SimilarLinks:
             for column in (cells["strength"], overlap)
         )
         warps = np.array([cell.strip("()").split() or ["nan"] * 6 for cell in warp], float).reshape(len(first), 2, 3)
-        bases = per_value(texts(basis), lambda cell: cell and Basis(_tidy(cell)))
+        bases = per_value(texts(basis), lambda cell: cell and Basis(tidy(cell)))
     except ValueError as error:
         raise InputError(
-            f"{file} has a strength, basis, overlap or warp that cannot be read: {error}.", _RESTORE
+            f"{file} has a strength, basis, overlap or warp that cannot be read: {error}.", RESTORE
         ) from None
     links = SimilarLinks(
         first, second, np.nan_to_num(strength).clip(0, 1), texts(cells["transform"]), bases, shares, warps
@@ -225,10 +211,6 @@ def _outside_sets(sets: Texts, settings: Settings) -> Bools:
     return per_value(sets, lambda cell: bool(drawn_from) and drawn_from.isdisjoint(split_values(composed(cell))), bool)
 
 
-def _tidy(cell: str) -> str:
-    return cell.strip().casefold()
-
-
 def _in_path_order(cells: dict[str, Sequence[str]], file: Path) -> dict[str, Sequence[str]]:
     paths = cells["path"]
     if all(before < after for before, after in pairwise(paths)):
@@ -241,7 +223,7 @@ def _in_path_order(cells: dict[str, Sequence[str]], file: Path) -> dict[str, Seq
 
 def _splits(cells: Texts, paths: Texts, file: Path, may_be_empty: bool) -> Ints:
     def code(cell: str) -> int:
-        split = EXCLUDED if _tidy(cell) in ("excluded", "exclude") else split_named(cell)
+        split = EXCLUDED if tidy(cell) in ("excluded", "exclude") else split_named(cell)
         if split == NOWHERE and (cell or not may_be_empty):
             raise InputError(
                 f"In {file}, the split of {paths[cells == cell][0]} is '{cell}'.", suggest(cell, SPLIT_NAMES)
@@ -264,4 +246,4 @@ def _refuse_damage(columns: dict[str, Texts], file: Path) -> None:
         is_valid = re.compile(form).fullmatch
         if (wrong := next((cell for cell in set(columns[name].tolist()) if not is_valid(cell)), None)) is not None:
             path = columns["path"][columns[name] == wrong][0]
-            raise InputError(f"In {file}, the {name} of {path or 'a row'} cannot be '{wrong}'.", _RESTORE)
+            raise InputError(f"In {file}, the {name} of {path or 'a row'} cannot be '{wrong}'.", RESTORE)

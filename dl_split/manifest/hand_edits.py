@@ -1,4 +1,4 @@
-"""Changes by hand: moves, corrected labels, and what an editor or a spreadsheet did to `manifest.csv`."""
+"""Changes by hand: moves, and what an editor or a spreadsheet did to `manifest.csv`."""
 
 import math
 import os
@@ -10,29 +10,22 @@ from pathlib import Path
 import numpy as np
 
 from dl_split.core.columns import (
-    Bools,
     Ints,
     Texts,
     any_in_group,
     blank,
-    explode,
     ints,
-    join_values,
     least_in_group,
-    per_value,
-    split_values,
 )
 from dl_split.core.errors import InputError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import PathLike, PathMatcher
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import EXCLUDED, NOWHERE, SPLIT_NAMES
-from dl_split.core.states import Placed
+from dl_split.core.states import Placed, Reason
 from dl_split.core.table import ImageTable
 from dl_split.core.text import as_number
 from dl_split.dataset.identity import recognise
-from dl_split.dataset.labels.verdicts import verdicts_of, words_of
-from dl_split.dataset.labels.words import BAD, GOOD
 from dl_split.dataset.values import Values
 from dl_split.groups.links import Links
 from dl_split.manifest.csv_files import read_lists
@@ -40,23 +33,23 @@ from dl_split.manifest.lock import refuse_leaving
 from dl_split.manifest.model import Manifest
 from dl_split.sets.selector import Selector
 
-_CORRECTION = "to:"
-_READ_COLUMNS = ("label", "verdict", "instances", "annotation", "mask")
+_READ_COLUMNS = ("label", "verdict", "instances", "annotation", "mask", "corrected", "corrections")
 _REFORMATTED = re.compile(r"[\d\s./:,%T+-]+(?:[AP]M)?|\d+[-. ]+\w{3}|\w{3}[-. ]+\d+", re.IGNORECASE)
 
 
-def named_rows(manifest: Manifest, values: Values, paths: PathLike | Sequence[PathLike], where: str) -> Bools:
+def named_rows(selector: Selector, paths: PathLike | Sequence[PathLike], where: str) -> Ints:
     """The images that are named and match the filter."""
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not paths and not where:
         raise UsageError("No images were named.", "Give their paths, or select them with --where.")
-    table = manifest.table
-    rows = np.zeros(len(table), bool) if paths else ~manifest.missing
+    table = selector.values.table
+    missing = table.reason == Reason.MISSING
+    rows = np.zeros(len(table), bool) if paths else ~missing
     if paths:
         rows[PathMatcher(table.root, table.path.tolist()).find_each(paths)] = True
-    if gone := table.path[rows & manifest.missing].tolist():
+    if gone := table.path[rows & missing].tolist():
         raise InputError(f"Gone from disk: {some(gone)}.", "Restore them and run `dl-split update` first.")
-    return rows & Selector(values, manifest.record.sets).select(where) if where else rows
+    return np.flatnonzero(rows & selector.select(where) if where else rows)
 
 
 def move(manifest: Manifest, destination: Ints) -> Manifest:
@@ -87,34 +80,6 @@ def edits_of(manifest: Manifest) -> Ints:
     return np.where(manifest.table.split != manifest.written_split, manifest.table.split, NOWHERE)
 
 
-def correct_labels(manifest: Manifest, rows: Bools, label: str) -> Manifest:
-    """`Dent` means the class `dent` if there is one, and `NG` means `bad` where the labels are verdicts."""
-    classes, words = explode(manifest.table.label)[2], words_of(manifest.record.settings)
-    spelling = {name.casefold(): name for name in classes} | dict(zip(classes, classes, strict=True))
-
-    def spelled(name: str) -> str:
-        verdict = words.named_by(name) if classes and {GOOD, BAD}.issuperset(classes) else ""
-        return spelling.get(name) or spelling.get(name.casefold()) or verdict or name
-
-    cell = join_values(sorted({spelled(name.strip()) for name in split_values(label)} - {""}))
-    if not cell:
-        refuse_leaving(manifest.lock, manifest.table, manifest.home, rows)
-    return with_corrections(replace(manifest, corrected=np.where(rows, _CORRECTION + cell, manifest.corrected)))
-
-
-def with_corrections(manifest: Manifest) -> Manifest:
-    """The manifest with the labels that were given by hand in place of those that were read."""
-    table, rows, settings = manifest.table, manifest.corrected != "", manifest.record.settings
-    if not rows.any():
-        return manifest
-    label = np.where(rows, per_value(manifest.corrected, lambda cell: cell.removeprefix(_CORRECTION)), table.label)
-    verdict = verdicts_of(label, settings, words_of(settings))
-    return replace(
-        manifest,
-        table=replace(table, label=label, verdict=verdict, instances=np.where(rows, "", table.instances)),
-    )
-
-
 def with_columns_of(manifest: Manifest, found: ImageTable) -> Manifest:
     """The manifest with labels and fields as the images have them. Rows without an image stay as they are."""
     table, found_row = manifest.table, recognise(found, manifest.table).same
@@ -128,7 +93,7 @@ def with_columns_of(manifest: Manifest, found: ImageTable) -> Manifest:
     columns = {name: restored(getattr(found, name), getattr(table, name)) for name in _READ_COLUMNS}
     table = replace(table, fields=fields, **columns)  # type: ignore[arg-type]
     links = Links.of(table, manifest.links.recorded, manifest.cut)
-    return with_corrections(replace(manifest, table=table, links=links, touched=False))
+    return replace(manifest, table=table, links=links, touched=False)
 
 
 def lost_edits(edited: ImageTable, recomputed: ImageTable) -> list[Finding]:

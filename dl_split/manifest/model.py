@@ -11,6 +11,9 @@ from dl_split.core.settings import Settings
 from dl_split.core.splits import EXCLUDED, NOWHERE
 from dl_split.core.states import Placed, Reason
 from dl_split.core.table import ImageTable
+from dl_split.dataset.corrections.applying import CORRECTED
+from dl_split.dataset.corrections.file import Correction, Corrections, Kind, Named, parse_corrections
+from dl_split.dataset.corrections.marks import unlinked_pairs
 from dl_split.dataset.decisions import Earlier
 from dl_split.groups.links import Links, SimilarLinks
 from dl_split.manifest.lock import Lock
@@ -27,25 +30,24 @@ class Manifest:
     """The split of the image's group, which an excluded image remembers."""
     placed: Texts
     """A `Placed`, or nothing for an image that the draw placed. Change it with `placing`."""
-    corrected: Texts
-    """`to:` and the label that the `label` command gave, or nothing."""
     former: Texts
     """The hashes that a trained image had before it changed, by which those contents are known if they return."""
     links: Links
     lock: Lock | None = None
     fingerprints: bytes = b""
     """Their file, which only an update reads."""
+    used_corrections: bytes = b""
     touched: bool = field(default=False, kw_only=True)
     """Whether someone else has changed the recomputed columns, as a spreadsheet may without being asked."""
 
     @classmethod
     def unplaced(cls, record: Record, table: ImageTable) -> Self:
-        placed, corrected, former = (blank(len(table)) for _ in range(3))
+        placed, former = blank(len(table)), blank(len(table))
         links = Links.of(table, SimilarLinks.none())
-        return cls(record, table, np.full(len(table), NOWHERE), placed, corrected, former, links)
+        return cls(record, table, np.full(len(table), NOWHERE), placed, former, links)
 
     def cleared(self) -> Self:
-        """The same images, links and corrected labels, with nothing placed."""
+        """The same images, links and corrections, with nothing placed."""
         length = len(self.table)
         table = replace(self.table, group=blank(length), fold=np.zeros(length, np.int64))
         return replace(self, table=table, former=blank(length)).placing(np.full(length, NOWHERE), blank(length))
@@ -64,6 +66,20 @@ class Manifest:
         return Earlier(self.record.decisions, dict(zip(self.table.path.tolist(), self.home.tolist(), strict=True)))
 
     @property
+    def corrections(self) -> Corrections:
+        """Those that were used. A format 1 manifest has only corrected labels, in its own column."""
+        if file := self.record.corrections_file:
+            return Corrections(parse_corrections(self.used_corrections, file), file)
+        rows = self.table.take(self.table.corrected != "")
+        images = map(Named, rows.path.tolist(), rows.sha256.tolist())
+        return Corrections(
+            tuple(
+                Correction(Kind.LABEL, image, cell.removeprefix(CORRECTED))
+                for image, cell in zip(images, rows.corrected, strict=True)
+            )
+        )
+
+    @property
     def is_searched(self) -> bool:
         """Whether today's search has compared all these images with one another, and made the recorded links."""
         return self.settings.similar == "on" and self.record.search >= SEARCH and self.record.proof == self.proof()
@@ -74,7 +90,7 @@ class Manifest:
         order = np.lexsort((links.second, links.first))
         words = [
             self.settings.similar,
-            repr(self.settings.distinct),
+            repr((self.settings.distinct, unlinked_pairs(self.table.corrections))),
             *sha256[~self.lost].tolist(),
             *links.basis[order].tolist(),
         ]

@@ -12,6 +12,8 @@ from dl_split.core.sizes import Ratio, Sizes, sizes_of
 from dl_split.core.splits import EXCLUDED, TEST, TRAIN
 from dl_split.core.states import NOTES, Placed, Reason
 from dl_split.core.table import ImageTable, is_trained
+from dl_split.dataset.corrections.file import Kind
+from dl_split.dataset.corrections.marks import is_marked, marked
 from dl_split.dataset.values import Values
 from dl_split.manifest.lock import lock_of, must_stay
 from dl_split.manifest.model import Manifest
@@ -36,8 +38,15 @@ class Restrictions:
     def usable(self, manifest: Manifest) -> Bools:
         """The images that can be in a split at all."""
         outside = self.outside_where & (manifest.placed != Placed.MOVED)
-        usable: Bools = ~(manifest.lost | manifest.cut | (manifest.placed == Placed.DROPPED) | outside)
+        usable: Bools = ~(
+            manifest.lost | manifest.cut | (manifest.placed == Placed.DROPPED) | outside | self.corrected_out(manifest)
+        )
         return usable
+
+    def corrected_out(self, manifest: Manifest) -> Bools:
+        """What a correction excludes, unless a model was trained on it."""
+        named = is_marked(manifest.table.corrections, Kind.EXCLUDE)
+        return named & ~must_stay(manifest.lock, manifest.table) if named.any() else named
 
     def drawable(self, manifest: Manifest) -> Bools:
         """The images that count towards the sizes once they are placed."""
@@ -129,6 +138,7 @@ def with_exclusions(manifest: Manifest, restrictions: Restrictions) -> Manifest:
         Reason.UNREADABLE: table.reason == Reason.UNREADABLE,
         Reason.CUT: manifest.cut,
         Reason.DROPPED: placed == Placed.DROPPED,
+        Reason.CORRECTION: restrictions.corrected_out(manifest),
         Reason.WHERE: free & by_rule & restrictions.outside_where,
         Reason.COUNT: home == EXCLUDED,
         Reason.UNLABELLED: trains & table.unlabelled,
@@ -145,6 +155,8 @@ def with_exclusions(manifest: Manifest, restrictions: Restrictions) -> Manifest:
     undrawn = (split == TEST) & by_rule
     note[undrawn & restrictions.outside_sets] = "outside --from-set"
     note[undrawn & held_out] = "held out"
+    for why, named in marked(table.corrections, Kind.EXCLUDE).items():
+        note[[row for row in named if why and reason[row] == Reason.CORRECTION]] += f": {why}"
     unreadable = reason == Reason.UNREADABLE
     note[unreadable] = table.note[unreadable]
 

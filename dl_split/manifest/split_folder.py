@@ -15,10 +15,12 @@ from dl_split.core.paths import PathLike
 from dl_split.core.phrases import count, some, update_command
 from dl_split.core.splits import NOWHERE
 from dl_split.core.table import ImageTable
+from dl_split.dataset.corrections.file import Corrections
 from dl_split.dataset.model import Dataset
 from dl_split.dataset.read import read_dataset
 from dl_split.dataset.values import Values
 from dl_split.groups.components import content_keys, with_group_names
+from dl_split.groups.duplicates import values_with_links
 from dl_split.manifest.csv_files import lock_bytes, parse_manifest, read_lists, state_files
 from dl_split.manifest.folds import in_fold, with_folds
 from dl_split.manifest.hand_edits import edits_of, lost_edits, move, with_columns_of
@@ -70,7 +72,7 @@ class SplitFolder:
 
     @cached_property
     def values(self) -> Values:
-        return Values(self.table, self.pictures.measured)
+        return values_with_links(self.table, self.manifest.links, self.pictures.measured)
 
     @cached_property
     def restrictions(self) -> Restrictions:
@@ -80,17 +82,25 @@ class SplitFolder:
     def fingerprints(self) -> Fingerprints:
         return Fingerprints(self.pictures.scanner, self.manifest.fingerprints)
 
-    def dataset(self, listing: Listing | None = None) -> Dataset:
+    def dataset(self, listing: Listing | None = None, corrections: Corrections | None = None) -> Dataset:
         """The images as they are on disk now, read as the folder recorded."""
         record, run = self.manifest.record, self.pictures.scanner.run
         listing = listing or walk(record.folders, record.root, run.options.progress)
-        return read_dataset(run, record.folders, record.settings, listing, self.manifest.earlier)
+        return read_dataset(
+            run,
+            record.folders,
+            record.settings,
+            listing,
+            self.manifest.earlier,
+            (),
+            corrections or self.manifest.corrections,
+        )
 
     def holding(self, manifest: Manifest) -> Self:
         """The folder with other homes or labels, and all that follows: group names, exclusions, folds and sets."""
         keys = content_keys(manifest.table)
         manifest = replace(manifest, table=with_group_names(manifest.table, manifest.links.group, keys))
-        values = self.values.of(manifest.table)
+        values = values_with_links(manifest.table, manifest.links, lambda: self.values.measured)
         manifest = with_exclusions(manifest, restrictions_of(values, manifest.record))
         if manifest.settings.folds:
             manifest = with_folds(manifest, values, keys)

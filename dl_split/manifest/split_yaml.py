@@ -6,13 +6,13 @@ from pathlib import Path
 import msgspec
 
 from dl_split.core.config import typed_settings
+from dl_split.core.conflicts import conflict_error
 from dl_split.core.errors import InputError
 from dl_split.core.options import Options
 from dl_split.core.paths import PathLike, absolute, relative
 from dl_split.core.settings import Settings, with_tables
 from dl_split.core.yaml_files import check_format, parse_yaml, to_yaml
 from dl_split.dataset.decisions import Decisions
-from dl_split.manifest.conflicts import conflict_error
 from dl_split.manifest.store import RECORD, Snapshot, existing_split_folder, take_snapshot
 from dl_split.sets.definitions import Sets, current_sets, parse_definitions, plain_definitions
 from dl_split.sets.references import with_sets_in_use
@@ -40,6 +40,7 @@ class Record:
     """Of the manifest's recomputed columns, to tell whether someone else has changed them."""
     proof: str = ""
     """Of the contents that the search has compared with one another, and of the links that it found."""
+    corrections_file: Path | None = None
 
     @property
     def folders(self) -> list[Path]:
@@ -80,6 +81,7 @@ def parse_record(data: bytes, folder: Path, root: Path | None = None) -> Record:
             int(content.get("search", 1)),
             str(content.get("digest", "")),
             str(content.get("proof", "")),
+            absolute(folder / content["corrections-file"]) if "corrections-file" in content else None,
         )
     except (KeyError, ValueError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise InputError(f"{file} is damaged: {error!r}.", "Restore it from version control.") from None
@@ -110,6 +112,7 @@ def record_bytes(record: Record, folder: Path) -> bytes:
         "decided": {name: value for name, value in msgspec.to_builtins(record.decisions).items() if value},
         "sets-file": record.sets.file and relative(record.sets.file, folder),
         "sets": plain_definitions(record.sets.definitions),
+        "corrections-file": record.corrections_file and relative(record.corrections_file, folder),
         "search": record.search,
         "digest": record.digest,
         "proof": record.proof,

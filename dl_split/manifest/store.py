@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from dl_split.core.conflicts import has_conflict
 from dl_split.core.errors import InputError
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.phrases import some
 from dl_split.core.writing import sole_writer, write_durably
-from dl_split.manifest.conflicts import has_conflict
 
 MANIFEST, RECORD, LINKS, LOCK = "manifest.csv", "split.yaml", "links.csv", "locked.csv"
-FINGERPRINTS = "fingerprints.csv"
-STATE_FILES = (MANIFEST, RECORD, LINKS, LOCK, FINGERPRINTS)
+FINGERPRINTS, USED_CORRECTIONS = "fingerprints.csv", "corrected.csv"
+STATE_FILES = (MANIFEST, RECORD, LINKS, LOCK, FINGERPRINTS, USED_CORRECTIONS)
 DERIVED_FILES = ("train.csv", "val.csv", "test.csv", "coverage.json", "report.html")
 
 _DRAFT, _DECIDED = ".dl-split-draft", ".dl-split-decided"

@@ -1,5 +1,6 @@
 """Writing reports: those that a split folder keeps, and the page that `--html` names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from dl_split.core.findings import Finding
 from dl_split.core.settings import CheckSettings
 from dl_split.core.writing import replace_file
 from dl_split.manifest.split_folder import SplitFolder
+from dl_split.manifest.store import read_current
 from dl_split.report.html.page import to_html
 from dl_split.report.json import to_json
 
@@ -44,3 +46,8 @@ def write_html(population: Population, assessment: Assessment, file: Path, again
         raise UsageError(f"--html would replace {file}, which is no web page.", "Name a file such as report.html.")
     file.parent.mkdir(parents=True, exist_ok=True)
     replace_file(file, to_html(population, assessment, against))
+
+
+def reported_codes(folder: Path) -> set[str]:
+    """The codes of the findings in a split folder's last report."""
+    return set(re.findall(r'"code": ?"([\w-]+)"', read_current(folder, "coverage.json").decode(errors="replace")))

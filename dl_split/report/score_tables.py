@@ -7,10 +7,13 @@ from dl_split.report.tables import Table
 from dl_split.scores.model import Mistake, Rate, Slice, SplitScore
 
 _WIDEST_MATRIX = 10
+_MOST_MISTAKES = 20
 
 
-def score_tables(scores: Mapping[str, SplitScore], by: Sequence[Slice], mistakes: Sequence[Mistake]) -> Iterator[Table]:
-    yield _overview(scores)
+def score_tables(
+    scores: Mapping[str, SplitScore], by: Sequence[Slice], mistakes: Sequence[Mistake], unit: str
+) -> Iterator[Table]:
+    yield _overview(scores, unit)
     yield _classes(scores)
     yield _confusion(scores)
     for field, of_field in groupby(by, lambda one: one.field):
@@ -18,7 +21,7 @@ def score_tables(scores: Mapping[str, SplitScore], by: Sequence[Slice], mistakes
     if mistakes:
         rows = [(m.path, m.split, m.label, m.prediction, "" if m.score is None else f"{m.score:.4g}") for m in mistakes]
         header = ("image", "split", "label", "prediction", "score" if any(row[-1] for row in rows) else "")
-        yield Table("Worst mistakes", header, rows, (4,))
+        yield Table("Worst mistakes", header, rows, (4,)).first(_MOST_MISTAKES)
 
 
 def _spelled(rate: Rate | None) -> str:
@@ -29,10 +32,10 @@ def _counted(rate: Rate | None) -> str:
     return f"{rate.hits:,} of {rate.images:,}, {_spelled(rate)}" if rate else "-"
 
 
-def _overview(scores: Mapping[str, SplitScore]) -> Table:
+def _overview(scores: Mapping[str, SplitScore], unit: str) -> Table:
     each = scores.values()
     rows = [
-        ("images", *(f"{score.accuracy.images:,}" for score in each)),
+        (f"{unit}s", *(f"{score.accuracy.images:,}" for score in each)),
         ("groups", *(f"{score.accuracy.groups:,}" for score in each)),
         ("accuracy", *(_spelled(score.accuracy) for score in each)),
         ("balanced accuracy", *(_spelled(score.balanced_accuracy) for score in each)),

@@ -138,13 +138,13 @@ def _select(database: sqlite3.Connection, query: str, keys: Sequence[Any]) -> It
 def cache_file() -> Path:
     named = os.environ.get("DL_SPLIT_CACHE_DIR")
     folder = absolute(named) if named else user_cache_path("dl-split", appauthor=False)
-    return folder / f"scan-{_code_version()}.sqlite"
+    return folder / f"scan-{code_version(Path(__file__).parent)}.sqlite"
 
 
 @cache
-def _code_version() -> str:
-    """Measurements hold only for the code that made them, so that code names the cache."""
+def code_version(package: Path) -> str:
+    """What is cached holds only for the code that made it, so that code is part of its name."""
     checksum = zlib.crc32(PIL.__version__.encode())
-    for module in sorted(Path(__file__).parent.glob("*.py")):
+    for module in sorted(package.rglob("*.py")):
         checksum = zlib.crc32(module.read_bytes(), checksum)
     return f"{checksum:08x}"

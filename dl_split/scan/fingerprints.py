@@ -20,6 +20,7 @@ from dl_split.scan.signature import FREQUENCIES, SIGNATURE_BYTES, VIEWS
 KEY_LENGTH = 16
 """So many digits of a hash name a content."""
 _LINE = re.compile(rf"^([0-9a-f]{{{KEY_LENGTH}}}),(\d+x\d+:[\w-]*)\r?$", re.MULTILINE | re.ASCII)
+_FEW = 10
 _HEADER = "content,fingerprint"
 _SHIFTS = np.array([6, 4, 2, 0], np.uint8)
 _LETTERS = SIGNATURE_BYTES // 3
@@ -34,7 +35,7 @@ class Fingerprints:
 
     def of(self, hashes: Sequence[str]) -> list[str]:
         """Nothing for a content that was never seen."""
-        known = self._known
+        known = self._known if len(hashes) > _FEW or "_known" in vars(self) else self._looked_up(hashes)
         ids = self.scanner.run.cache.ids(sorted({one for one in hashes if one[:KEY_LENGTH] not in known}))
         if ids:
             pictures = ints(ids.values())
@@ -47,6 +48,11 @@ class Fingerprints:
             f"{one[:KEY_LENGTH]},{print_}\n" for one, print_ in zip(hashes, self.of(hashes), strict=True) if print_
         }
         return "".join([_HEADER, "\n", *sorted(lines)]).encode()
+
+    def _looked_up(self, hashes: Sequence[str]) -> dict[str, str]:
+        starts = (self.recorded.find(f"\n{one[:KEY_LENGTH]},".encode()) for one in hashes)
+        lines = b"\n".join(self.recorded[start + 1 : start + 200].partition(b"\n")[0] for start in starts if start >= 0)
+        return dict(_LINE.findall(lines.decode("ascii", "replace")))
 
     @cached_property
     def _known(self) -> dict[str, str]:

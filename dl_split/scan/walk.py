@@ -28,7 +28,7 @@ _SYSTEM_NAMES = {
     "$recycle.bin",
     "system volume information",
 }
-_OWN_NAMES = {"dl-split.yaml", "sets.yaml"}
+_OWN_NAMES = {"dl-split.yaml", "sets.yaml", "corrections.csv"}
 _COMMON_IMAGES = {"jpg", "jpeg", "png", "bmp", "tif", "tiff", "webp", "gif", "heic", "heif", "hif"}
 _COMMON_OTHERS = {"", "txt", "xml", "json", "csv", "tsv", "yaml", "yml", "md"}
 _NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "PDF", "WMF"}

@@ -132,10 +132,14 @@ def gate_findings(outcomes: Outcomes, max_gap: float | None, min_recall: float |
             yield replace(failed, message=f"Recall on test is under --min-recall {min_recall:g} for {some(low)}.")
 
 
-def refuse_odd_limits(threshold: float | None, max_gap: float | None, min_recall: float | None) -> None:
+def refuse_odd_limits(
+    threshold: float | None, max_gap: float | None, min_recall: float | None, escapes: float | None
+) -> None:
+    if threshold is not None and escapes is not None:
+        raise UsageError("--threshold cannot be used with --escapes: both set the threshold.", "Leave one of them out.")
     if threshold is not None and not math.isfinite(threshold):
         raise UsageError(f"--threshold {threshold} is not a number.", "Give the score above which an image is bad.")
-    for option, limit in (("--max-gap", max_gap), ("--min-recall", min_recall)):
+    for option, limit in (("--max-gap", max_gap), ("--min-recall", min_recall), ("--escapes", escapes)):
         if limit is not None and not 0 <= limit <= 100:
             raise UsageError(f"{option} {limit:g} is not a percentage.", "Give a number from 0 to 100.")
     if min_recall is not None and 0 < min_recall < 1:
@@ -155,14 +159,14 @@ def missing_findings(wanted: Outcomes, scores: Mapping[str, SplitScore]) -> Iter
     yield found if numbers.keys() & scores.keys() & set(SPLITS) else replace(found, severity="info")
 
 
-def score_summary(scores: Mapping[str, SplitScore], table: ImageTable) -> str:
+def score_summary(scores: Mapping[str, SplitScore], table: ImageTable, unit: str) -> str:
     listed, waiting = int(np.sum(table.split == TEST)), int(table.waiting.sum())
     name = next((name for name in reversed(SPLITS) if name in scores), next(iter(scores)))
     rate = scores[name].accuracy
     also = f" test.csv lists {listed:,}, of which {waiting:,} wait." if waiting and name == "test" else ""
     return (
         f"Accuracy on {name} is {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%}),"
-        f" from {count(rate.images, 'image')} in {count(rate.groups, 'group')}.{also}"
+        f" from {count(rate.images, unit)} in {count(rate.groups, 'group')}.{also}"
     )
 
 

@@ -1,5 +1,6 @@
 """Setting predictions beside the labels: in the labels' own spelling, or as verdicts."""
 
+import math
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -12,9 +13,11 @@ from dl_split.core.columns import (
     Floats,
     Ints,
     Texts,
+    any_in_group,
     explode,
     first_rows,
     join_values,
+    least_in_group,
     per_value,
     split_values,
     texts,
@@ -83,26 +86,51 @@ def judge(
     renaming: Mapping[str, str],
     threshold: float | None,
     lock: Lock | None,
+    escapes: float | None = None,
+    objects: Texts | None = None,
 ) -> Judged:
+    """With `objects`, each is judged as a whole: it is bad, or called bad, if any of its images is."""
     # The model is judged by what it was given. What has arrived since is scored apart.
     is_later = is_trained(table.split) & ~was_seen(lock, table) if lock else False
     part = np.where(table.waiting, WAITING, np.where(is_later, LATER, table.split))
     score, cut = predictions.score, None
     findings: list[Finding] = []
+    is_first, unit = np.ones(len(table), bool), np.arange(len(table))
+    if objects is not None:
+        table, unit, is_first = _by_object(table, objects, part)
+        highest = np.full(len(table), np.nan)
+        np.fmax.at(highest, unit, score)
+        score = highest[unit]
     if predictions.said is None:
         if not ((table.verdict == GOOD).any() and (table.verdict == BAD).any()):
             raise InputError(
                 "Anomaly scores need good and bad images, and these labels do not give both.",
                 "Name the good class with `dl-split update SPLITS --good LABEL`.",
             )
-        in_val = (part == VAL) & ~np.isnan(score)
+        in_val = is_first & (part == VAL) & ~np.isnan(score)
         good, bad = (score[in_val & (table.verdict == verdict)] for verdict in (GOOD, BAD))
-        cut = _choose_threshold(good, bad) if threshold is None else Threshold(threshold, "given with --threshold")
+        if threshold is not None:
+            cut = Threshold(threshold, "given with --threshold")
+        else:
+            cut = choose_threshold(good, bad) if escapes is None else _for_escapes(good, bad, escapes)
         predicted, by_verdict = texts((GOOD, BAD, ""))[np.where(np.isnan(score), 2, score > cut.value)], True
-    elif threshold is not None:
-        raise UsageError("--threshold applies to anomaly scores, and these are classes.", "Name them with --column.")
+    elif threshold is not None or escapes is not None:
+        option = "--threshold" if escapes is None else "--escapes"
+        raise UsageError(f"{option} applies to anomaly scores, and these are classes.", "Name them with --column.")
     else:
-        predicted, by_verdict, findings = _respelled(predictions.said, table, settings, renaming)
+        predicted, by_verdict, findings = respelled(predictions.said, table, settings, renaming)
+        if objects is not None:
+            said = (
+                predicted
+                if by_verdict
+                else verdicts_of(np.append(predicted, table.label), settings, words_of(settings))[: len(table)]
+            )
+            # An object passes only if every view of it was looked at, and passed.
+            is_open = any_in_group((said == "") & (table.verdict != ""), unit)
+            predicted, by_verdict = (
+                np.where(any_in_group(said == BAD, unit), BAD, np.where(is_open, "", GOOD)).astype(object),
+                True,
+            )
     truth = table.verdict if by_verdict else table.label
     called = predicted
     if not by_verdict:
@@ -128,10 +156,40 @@ def judge(
         score=score,
         sureness=np.abs(score - cut.value) if cut else score,
     )
-    return Judged(outcomes.take(is_scored), by_verdict, cut, tuple(findings))
+    return Judged(outcomes.take(is_scored & is_first), by_verdict, cut, tuple(findings))
 
 
-def _respelled(
+def _by_object(table: ImageTable, objects: Texts, part: Ints) -> tuple[ImageTable, Ints, Bools]:
+    """The table with each object's verdict on all its images; each image's object; and the image that stands for it."""
+    if not table.verdict.any():
+        raise InputError(
+            "--per needs good and bad images.", "Name the good class with `dl-split update SPLITS --good LABEL`."
+        )
+    counts = table.in_split & (table.verdict != "")
+    unit = first_rows(np.where(counts & (objects != ""), objects + texts(f"/{one}" for one in part.tolist()), ""))
+    is_bad = any_in_group(table.verdict == BAD, unit)
+    rows = np.arange(len(table))
+    first = least_in_group(rows, unit, ~is_bad | (table.verdict == BAD), 0)
+    return replace(table, verdict=np.where(is_bad, BAD, table.verdict)), unit, first == rows
+
+
+def _for_escapes(good: Floats, bad: Floats, percent: float) -> Threshold:
+    """The highest threshold that lets no more than this share of val's bad ones through."""
+    if not len(bad):
+        raise InputError(
+            "No bad image in val has a score, so --escapes has nothing to go by.", "Score val too, or give --threshold."
+        )
+    through = min(math.floor(percent * len(bad) / 100 + 1e-9), len(bad) - 1)
+    high = np.sort(bad)[through]
+    lower = np.concatenate([good[good < high], bad[bad < high]])
+    midway = lower.max() / 2 + high / 2 if len(lower) else high - max(abs(high), 1) * 1e-6
+    cut = float(midway if midway < high else lower.max())
+    return Threshold(
+        cut, f"lets {np.sum(bad <= cut):,} of {len(bad):,} bad ones in val through, for --escapes {percent:g}"
+    )
+
+
+def respelled(
     said: Texts, table: ImageTable, settings: Settings, renaming: Mapping[str, str]
 ) -> tuple[Texts, bool, list[Finding]]:
     """The predictions as labels; or as verdicts, if they are such and the labels are finer."""
@@ -183,7 +241,7 @@ def _refuse_if_not_classes(unknown: list[str], values: list[str], classes: list[
     raise InputError(f"The predictions ({some(unknown)}) are not among the labels ({some(classes)}).", remedy)
 
 
-def _choose_threshold(good: Floats, bad: Floats) -> Threshold:
+def choose_threshold(good: Floats, bad: Floats) -> Threshold:
     """From val's scores alone, so that the result on test stays a fair one. Of equals, the fewest escapes win."""
     if not len(good):
         raise InputError(

@@ -1,19 +1,21 @@
 """The results of a split, of each value of a field, and the worst mistakes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from dl_split.core.columns import Floats, Ints, explode, factorize
+from dl_split.core.columns import Floats, Ints, Texts, explode, factorize, per_value
 from dl_split.core.splits import TEST
-from dl_split.core.text import natural_order
+from dl_split.core.text import as_number, natural_order
 from dl_split.dataset.values import SEVERAL_IN_A_CELL, Values
 from dl_split.scores.judging import PARTS, Outcomes
 from dl_split.scores.model import ClassScore, Mistake, Slice, SplitScore
 from dl_split.scores.rates import mean_rate, rate, rates
 
-_MOST_MISTAKES = 20
+_BINS = 5
+_MOST_UNBINNED = 10
 
 
 def split_scores(outcomes: Outcomes, has_anomaly_scores: bool) -> dict[str, SplitScore]:
@@ -56,8 +58,25 @@ def all_slices(outcomes: Outcomes, values: Values, fields: list[str], by_verdict
     is_label_hidden = by_verdict and (outcomes.truth != values.table.label[outcomes.row]).any()
     for name in dict.fromkeys([*fields, *["label"] * bool(is_label_hidden), *["sets"] * bool(values.table.sets.any())]):
         cells = values.column(name)[outcomes.row]
+        cells = cells if name in SEVERAL_IN_A_CELL else _binned(cells)
         entries = explode(cells) if name in SEVERAL_IN_A_CELL else (np.arange(len(cells)), *factorize(cells))
         yield from _slices(outcomes, name, *entries)
+
+
+def _binned(cells: Texts) -> Texts:
+    """Many different numbers become a few ranges that hold about as many images each."""
+    numbers = {cell: as_number(cell) for cell in set(cells.tolist()) - {""}}
+    if len(numbers) <= _MOST_UNBINNED or None in numbers.values() or any(re.match(r"0\d", cell) for cell in numbers):
+        return cells
+    values = per_value(cells, lambda cell: numbers.get(cell, np.nan), float)
+    known = ~np.isnan(values)
+    part = np.searchsorted(np.quantile(values[known], np.arange(1, _BINS) / _BINS), values[known])
+    names = {
+        one: (cells[known][part == one][values[known][part == one].argsort()][[0, -1]]) for one in set(part.tolist())
+    }
+    binned = cells.copy()
+    binned[known] = [" to ".join(dict.fromkeys(names[one])) for one in part.tolist()]
+    return binned
 
 
 def _slices(outcomes: Outcomes, field: str, rows: Ints, codes: Ints, names: list[str]) -> Iterator[Slice]:
@@ -67,7 +86,7 @@ def _slices(outcomes: Outcomes, field: str, rows: Ints, codes: Ints, names: list
     accuracies = rates(outcomes.is_right[rows], group, cell, cells)
     escapes = rates(~called_bad[bad], group[bad], cell[bad], cells)
     false_rejects = rates(called_bad[good], group[good], cell[good], cells)
-    for code in sorted(range(len(names)), key=lambda code: natural_order(names[code])):
+    for code in sorted(range(len(names)), key=lambda code: natural_order(names[code].partition(" to ")[0])):
         for at, split in enumerate(PARTS, code * len(PARTS)):
             if accuracy := accuracies[at]:
                 yield Slice(field, names[code], split, accuracy, escapes[at], false_rejects[at])
@@ -84,7 +103,7 @@ def worst_mistakes(outcomes: Outcomes) -> Iterator[Mistake]:
         )
     )
     firsts = np.sort(np.unique(wrong.group[order], return_index=True)[1])
-    for row in order[firsts[:_MOST_MISTAKES]].tolist():
+    for row in order[firsts].tolist():
         score = float(wrong.score[row]) if np.isfinite(wrong.score[row]) else None
         yield Mistake(wrong.path[row], PARTS[wrong.split[row]], wrong.truth[row], wrong.predicted[row], score)
 

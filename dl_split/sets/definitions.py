@@ -6,13 +6,12 @@ from typing import Any
 
 import msgspec
 
-from dl_split.core.config import Config
+from dl_split.core.config import usual_sets_file
 from dl_split.core.errors import InputError
 from dl_split.core.options import Options
 from dl_split.core.phrases import count
 from dl_split.core.yaml_files import check_format, read_yaml, to_yaml
 
-SETS_FILE = "sets.yaml"
 FORMAT = 1
 
 
@@ -35,11 +34,6 @@ class Sets:
     definitions: dict[str, SetDefinition] = field(default_factory=dict)
     file: Path | None = None
     """Paths are as in the manifest, or relative to this file."""
-
-
-def usual_sets_file(config: Config) -> Path:
-    """Beside the config, which is in the working folder unless another was named."""
-    return (config.file.parent if config.file else Path.cwd()) / SETS_FILE
 
 
 def current_sets(options: Options, recorded: Sets | None = None) -> Sets:

@@ -22,6 +22,7 @@ from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
 from dl_split.core.settings import Settings
 from dl_split.core.table import ImageTable
+from dl_split.dataset.corrections.file import Corrections
 from dl_split.dataset.read import read_dataset
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
@@ -31,7 +32,6 @@ RUNTIME = "runtime"
 _MOST_OF_TRAIN = 5000
 _FEWEST_GROUPS = 5
 _AT_ONCE = 1000
-_MOST_STRANGERS = 24
 _LEAST_SHARE = 0.05
 _LEAST_DISTANCE = 0.25
 
@@ -48,7 +48,7 @@ class Against:
 def compare_with_train(run: Run, population: Population, folders: Sequence[Path]) -> tuple[Against, list[Finding]]:
     # Images from the line have no labels yet, and need not be named like the others.
     settings = Settings(labels="none", object=("none",), max_pixels=population.settings.max_pixels)
-    dataset = read_dataset(run, folders, settings)
+    dataset = read_dataset(run, folders, settings, corrections=Corrections())
     if not len(rows := np.flatnonzero(dataset.pictures.readable)):
         raise InputError(f"No image in {some(list(map(str, folders)))} can be read.", "Give --against other images.")
     table, pictures = dataset.table.take(rows), dataset.pictures.take(rows)
@@ -95,7 +95,7 @@ def _compared(population: Population, runtime: ImageTable, pictures: Pictures) -
         len(train),
         int(is_strange[~is_train].sum()),
         round(float(is_strange[is_train].mean() * images), 1),
-        tuple(map(stranger, ranked[:_MOST_STRANGERS].tolist())),
+        tuple(map(stranger, ranked.tolist())),
         tuple(spread for spread in variation.spreads if spread.split == RUNTIME),
         variation.drifts,
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from dl_split.checks.coverage.model import OddImages
 from dl_split.checks.population import Population
-from dl_split.core.columns import Floats
+from dl_split.core.columns import Bools, Floats
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count
 
@@ -29,8 +29,7 @@ def odd_images(population: Population) -> tuple[OddImages, ...]:
         "oddly sized": np.max([_lowness(trait[name] ** way, 2) for name in ("size", "aspect") for way in (1, -1)], 0),
         "blurred": _lowness(trait["sharpness"], 2),
     }
-    # A dim picture is low in contrast too, but still has some for its brightness.
-    is_flat = trait["contrast"] < np.maximum(0.03 * trait["brightness"], np.median(trait["contrast"]) / 50)
+    is_flat = are_flat(trait["contrast"], trait["brightness"], np.ones(len(rows), bool))
     blank = np.where(is_flat, _lowness(trait["contrast"], 8), 0)
 
     found, is_listed, class_sizes = [], np.zeros(len(population.table), bool), labels.sizes()
@@ -45,6 +44,12 @@ def odd_images(population: Population) -> tuple[OddImages, ...]:
         if len(odd := np.flatnonzero(is_odd)):
             found.append(OddImages(kind, tuple(population.table.path[odd[np.argsort(-oddness[odd], kind="stable")]])))
     return tuple(found)
+
+
+def are_flat(contrast: Floats, brightness: Floats, usual: Bools) -> Bools:
+    """A dim picture is low in contrast too, but still has some for its brightness."""
+    typical = np.median(contrast[usual]) if usual.any() else 0
+    return np.asarray((contrast < np.maximum(0.03 * brightness, typical / 50)) & (contrast < max(typical / 4, 0.002)))
 
 
 def _lowness(values: Floats, factor: float) -> Floats:
@@ -63,6 +68,6 @@ def odd_findings(odd: Sequence[OddImages]) -> Iterator[Finding]:
         yield finding(
             "odd-images",
             f"{count(len(paths), 'odd image')} ({kinds}), such as {paths[0]}.",
-            "See them in the HTML report. Drop faulty ones with `dl-split move --to excluded`.",
+            "See them in the HTML report. Drop faulty ones with `dl-split exclude`, or in `dl-split review`.",
             paths,
         )

@@ -8,9 +8,7 @@ import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
 from dl_split.cli.streams import with_stdin
-from dl_split.cli.summaries import MOST_DIFFERENCES, change_lines, outcome, tally_lines
-from dl_split.cli.terminal import finding_lines, paragraphs, topic
-from dl_split.core.phrases import count, nearby
+from dl_split.cli.summaries import edit_lines
 
 
 @click.command("move")
@@ -31,13 +29,4 @@ def command(splits: str, to: str, paths: tuple[str, ...], **given: Any) -> None:
       dl-split move splits --to train line1/p017_top_bad.png
       dl-split move splits --to test --where "line = 2 and bad"
     """
-    present(call(dl_split.move, given, splits, to, with_stdin(paths)), given, view)
-
-
-def view(result: "dl_split.EditResult") -> list[str]:
-    changed = [topic("Changed", count(len(result.changed), "image")), *change_lines(result.changed)]
-    if result.came_along:
-        changed += [topic("Also", f"{count(len(result.came_along), 'other image')} came along")]
-        changed += change_lines(result.came_along, MOST_DIFFERENCES)
-    written = outcome(result.dry_run, "Files", nearby(result.folder))
-    return paragraphs(changed, tally_lines(result.tally), finding_lines(result.findings), [written])
+    present(call(dl_split.move, given, splits, to, with_stdin(paths)), given, edit_lines)

@@ -25,6 +25,14 @@ from dl_split.report.tables import Table
 @click.option("--column", metavar="NAME", help="The column that holds the predictions or the scores.")
 @click.option("--map", metavar="OLD=NEW", multiple=True, help="Read the prediction OLD as the label NEW. Repeatable.")
 @click.option("--threshold", metavar="X", type=float, help="Scores above this are bad.  [default: chosen on val]")
+@click.option(
+    "--escapes", metavar="P", type=float, help="Choose the threshold that lets at most P% of val's bad ones through."
+)
+@click.option(
+    "--per",
+    type=click.Choice(["image", "object"]),
+    help="With object, a part is bad if any view of it is.  [default: image]",
+)
 @click.option("--max-gap", metavar="P", type=float, help="Fail if train's accuracy is over P points above test's.")
 @click.option("--min-recall", metavar="P", type=float, help="Fail if a class's recall on test is under P percent.")
 @options.formats("terminal", "json", "markdown")
@@ -59,7 +67,7 @@ def view(result: "dl_split.ScoreResult") -> list[str]:
 
 
 def _score_tables(result: "dl_split.ScoreResult") -> Iterable[Table]:
-    return (table for table in score_tables(result.splits, result.by, result.mistakes) if table.rows)
+    return (table for table in score_tables(result.splits, result.by, result.mistakes, result.unit) if table.rows)
 
 
 def _how_read(result: "dl_split.ScoreResult") -> dict[str, str]:

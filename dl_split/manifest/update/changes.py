@@ -82,10 +82,7 @@ def change_findings(
         yield finding("moves-discarded", message, "Make them again with `dl-split move` if they still hold.")
     was = np.full(len(table), NOWHERE) if request.draws else before.home
     drawn_again = request.actions.redraw_val & (before.placed == Placed.MENDED)
-    if len(rows := np.flatnonzero((new.placed == Placed.MENDED) & (new.home != was) & ~drawn_again)):
-        moved = [f"{table.path[row]} to {SPLIT_NAMES[new.home[row]]}" for row in rows]
-        message = f"{count(len(rows), 'image')} moved to join their group in an earlier split: {some(moved, 2)}."
-        yield finding("leak-mended", message, "Results measured on them before were too good.", table.path[rows])
+    yield from mended_findings(new, np.where(drawn_again, new.home, was))
     if paths := table.path[(old_row < 0) & (was != NOWHERE)].tolist():
         message = (
             f"{count(len(paths), 'new image')} may be versions of old ones, and so have their split: {some(paths)}."
@@ -103,3 +100,11 @@ def change_findings(
         message = f"{count(len(paths), 'image')} gone since the last update: {some(paths)}."
         remedy = "They keep their rows until a redraw, so that each can return to its own split."
         yield finding("vanished", message, remedy, paths)
+
+
+def mended_findings(new: Manifest, was: Ints) -> Iterator[Finding]:
+    """`was` has each row's home before."""
+    if len(rows := np.flatnonzero((new.placed == Placed.MENDED) & (new.home != was))):
+        moved = [f"{new.table.path[row]} to {SPLIT_NAMES[new.home[row]]}" for row in rows]
+        message = f"{count(len(rows), 'image')} moved to join their group in an earlier split: {some(moved, 2)}."
+        yield finding("leak-mended", message, "Results measured on them before were too good.", new.table.path[rows])

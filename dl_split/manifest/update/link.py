@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from dl_split.core.columns import Bools, Ints, any_in_group, least_in_group
+from dl_split.dataset.corrections.file import Kind
+from dl_split.dataset.corrections.marks import marked
 from dl_split.groups.links import SimilarLinks
 from dl_split.groups.search import Searcher
 from dl_split.manifest.model import Manifest
@@ -38,4 +40,14 @@ def with_links(old: Manifest, new: Manifest, old_row: Ints, searcher: Searcher, 
         kept = kept.take(~(readable[kept.first] & readable[kept.second]))
     is_new = to_search(old, holding(kept) if len(kept) < len(new.links.recorded) else new, old_row, relink)
     is_new |= searcher.freed_from(old.settings.distinct)
+    kept_apart = marked(new.table.corrections, Kind.UNLINK)
+    is_new |= np.isin(
+        old_row,
+        [
+            row
+            for name, rows in marked(old.table.corrections, Kind.UNLINK).items()
+            if name not in kept_apart
+            for row in rows
+        ],
+    )
     return holding((kept + searcher.links(is_new)).renumbered(np.arange(len(is_new)))), is_new

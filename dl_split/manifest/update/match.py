@@ -26,7 +26,7 @@ def carry_over(
     related = _with_unreadable_originals(old, found, old_row, related, fingerprints)
     gone = np.ones(len(old.table), bool)
     gone[old_row[old_row >= 0]] = False
-    is_by_hand = (old.corrected != "") | (old.placed == Placed.DROPPED) | (old.placed == Placed.MOVED)
+    is_by_hand = (old.placed == Placed.DROPPED) | (old.placed == Placed.MOVED)
     has_place = is_in_split(old.home) & (old.placed != Placed.WAITING)
     missing = np.flatnonzero(gone & (has_place | is_by_hand) & keep_missing)
     found_row = np.arange(len(found))
@@ -63,7 +63,6 @@ def carry_over(
         table,
         _with_returned(home, sha256, former),
         placed,
-        inherited(old.corrected, ""),
         former,
         Links.of(
             table,

@@ -7,14 +7,14 @@ from functools import reduce
 from typing import Any
 
 from dl_split.core.columns import join_values, split_values
+from dl_split.core.conflicts import has_conflict, sides_of
 from dl_split.core.delimited import to_csv
 from dl_split.core.findings import Finding, finding
+from dl_split.core.own_tables import read_columns
 from dl_split.core.phrases import count, some
 from dl_split.core.splits import SPLIT_NAMES, split_named
 from dl_split.core.states import Placed
 from dl_split.core.yaml_files import parse_yaml, to_yaml
-from dl_split.manifest.conflicts import has_conflict, sides_of
-from dl_split.manifest.csv_files import read_columns
 from dl_split.manifest.store import LINKS, LOCK, MANIFEST, RECORD, Snapshot
 
 Row = dict[str, str]

@@ -18,6 +18,7 @@ from dl_split.core.table import is_trained
 from dl_split.dataset.existing_split import ExistingSplit
 from dl_split.dataset.values import Values
 from dl_split.groups.components import content_keys, with_group_names
+from dl_split.groups.duplicates import values_with_links
 from dl_split.groups.search import Searcher
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.restrictions import (
@@ -203,7 +204,7 @@ class Placer:
 def placer_for(manifest: Manifest, searcher: Searcher) -> tuple[Manifest, Placer]:
     """The manifest with its groups named, since a filter may ask for them, and its placer."""
     keys = content_keys(manifest.table)
-    values = Values(with_group_names(manifest.table, manifest.links.group, keys))
+    values = values_with_links(with_group_names(manifest.table, manifest.links.group, keys), manifest.links)
     return replace(manifest, table=values.table), Placer(
         values, keys, restrictions_of(values, manifest.record), searcher
     )

@@ -6,6 +6,8 @@ from dl_split.core.columns import blank, ints
 from dl_split.core.options import places_of
 from dl_split.core.splits import NOWHERE
 from dl_split.core.table import ImageTable
+from dl_split.dataset.corrections.applying import rows_of, source_of
+from dl_split.dataset.corrections.file import Correction, Corrections, Named, current_corrections
 from dl_split.dataset.decisions import Earlier
 from dl_split.dataset.existing_split import existing_split, ignored_split_findings
 from dl_split.dataset.model import Dataset
@@ -13,7 +15,7 @@ from dl_split.dataset.offers import doubt_findings
 from dl_split.dataset.read import read_dataset
 from dl_split.groups.links import Links
 from dl_split.groups.search import Searcher
-from dl_split.manifest.hand_edits import restore_deleted_rows, with_corrections
+from dl_split.manifest.hand_edits import restore_deleted_rows
 from dl_split.manifest.lock import refuse_redraw
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.split_folder import SplitFolder
@@ -29,6 +31,7 @@ from dl_split.manifest.update.link import with_links
 from dl_split.manifest.update.match import carry_over, renamed_in_use
 from dl_split.manifest.update.mend_leaks import mend
 from dl_split.manifest.update.place import placer_for
+from dl_split.manifest.update.recorrect import recording
 from dl_split.manifest.update.request import Request
 from dl_split.scan.fingerprints import Fingerprints
 from dl_split.scan.pictures import Pictures
@@ -49,13 +52,19 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
     old, earlier = before.manifest, None
     if request.old:
         earlier = Earlier(record.decisions, None if request.draws else old.earlier.homes)
-    dataset = read_dataset(run, record.folders, record.settings, listing, earlier, places_of(actions.named_splits))
+    corrections = current_corrections(run.options, old.corrections, record.sets.file)
+    dataset = read_dataset(
+        run, record.folders, record.settings, listing, earlier, places_of(actions.named_splits), corrections
+    )
     settings = replace(record.settings, labels=dataset.labels.source)
     record = replace(record, settings=settings, decisions=dataset.decisions, sets=sets_for(dataset, record.sets))
 
     # Recognise the old images among them, and give each the state that it had.
     carried, old_row, found_row = carry_over(old, dataset.table, before.fingerprints, keep_missing=not request.draws)
-    manifest = with_corrections(replace(carried, record=record))
+    manifest = recording(
+        replace(carried, record=record),
+        corrections if old.record.corrections_file else _completed(corrections, old, dataset),
+    )
     folder = SplitFolder(
         request.snapshot, manifest, dataset.pictures.take(found_row), () if request.is_merge else before.news
     )
@@ -113,6 +122,21 @@ def _folder_before(run: Run, request: Request) -> SplitFolder:
     return SplitFolder.read(
         run, request.snapshot, replace(request.old, root=record.root, images=record.images)
     ).with_edits()
+
+
+def _completed(corrections: Corrections, old: Manifest, dataset: Dataset) -> Corrections:
+    """A corrected label from a format 1 manifest gains what `label` would have written."""
+    bare = set(corrections.entries) & set(old.corrections.entries)
+    fingerprints, source = Fingerprints(dataset.pictures.scanner), source_of(dataset.settings, dataset.labels.source)
+    row_of, table = rows_of(bare, dataset.table, fingerprints), dataset.table
+
+    def completed(one: Correction) -> Correction:
+        if one not in bare or (row := row_of.get(one.image)) is None:
+            return one
+        image = Named(table.path[row], table.sha256[row], "", *fingerprints.of([table.sha256[row]]))
+        return one._replace(image=image, was=dataset.labels.label[row], source=source)
+
+    return replace(corrections, entries=tuple(map(completed, corrections.entries)))
 
 
 def _vouched_for(manifest: Manifest, fingerprints: Fingerprints) -> Manifest:

@@ -10,6 +10,7 @@ import msgspec
 
 from dl_split.core.settings import tables_of
 from dl_split.core.version import __version__
+from dl_split.dataset.corrections.file import corrections_file
 from dl_split.manifest.split_yaml import Record
 from dl_split.manifest.store import DERIVED_FILES, STATE_FILES, is_settled, stamps_of
 from dl_split.manifest.update.request import Request
@@ -35,12 +36,14 @@ def remember(run: Run, record: Record, listing: Listing, folder: Path, result: o
 
 def _inputs(run: Run, record: Record, listing: Listing, folder: Path) -> str:
     """A hash of everything that an update's outcome depends on."""
+    corrections = corrections_file(run.options, record.corrections_file, record.sets.file)
     everything = (
         __version__,
         replace(record, digest="", proof=""),
         run.options.config.check,
         stamps_of(folder, STATE_FILES + DERIVED_FILES),
         [table.is_file() and hashlib.sha256(table.read_bytes()).digest() for table in tables_of(record.settings)],
+        corrections.is_file() and (corrections, hashlib.sha256(corrections.read_bytes()).digest()),
         sorted(listing.skipped.items()),
         hash((*listing.images.values(), *listing.others.values())),
     )
