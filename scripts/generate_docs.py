@@ -53,7 +53,7 @@ def keywords() -> str:
 
     by_hand, notice, _ = KEYWORDS.read_text(encoding="utf-8").partition("Edit that file, not the rest of this one.\n")
     return (
-        f"{by_hand}{notice}class ReadOptions(RunOptions, total=False):\n"
+        f"{by_hand}{notice}class ReadOptions(CorrectedOptions, total=False):\n"
         '    """Keyword arguments that say how to read labels, fields and links."""\n\n'
         f"{''.join(map(line, settings_of(Role.READING)))}\n\nclass SplitOptions(ReadOptions, total=False):\n"
         '    """Keyword arguments that also say how to select."""\n\n'

@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support import Workspace
@@ -18,3 +21,15 @@ def work(tmp_path, monkeypatch):
     for variable in ("DL_SPLIT_ROOT", "FORCE_COLOR", "GITHUB_STEP_SUMMARY"):
         monkeypatch.delenv(variable, raising=False)
     return Workspace(folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program and not os.environ.get("CI"):
+        pytest.skip("Chromium is not on PATH")
+    assert program, "CI must install Chromium"
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

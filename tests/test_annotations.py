@@ -153,7 +153,7 @@ def test_namesakes_pair_within_their_own_folder(work):
     draw(work, "images/train/images/3.png", 0)
     work.write("images/valid/labels/3.txt", yolo_text(objects_of(2)))
     assert split(work).findings("annotation-orphaned")
-    assert list(work.manifest().column("label").values()) == ["0", "0", "", "1", "1"]
+    assert list(work.manifest().column("label").values()) == ["0", "0", "background", "1", "1"]
 
 
 def test_an_annotation_that_fits_two_images_is_given_to_neither(work):

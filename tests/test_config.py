@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dl_split.core.keywords import RunOptions, SplitOptions
+from dl_split.core.keywords import CorrectedOptions, SplitOptions
 from dl_split.core.settings import Settings
 
 
@@ -91,4 +91,6 @@ def test_paths_in_a_config_are_relative_to_it(work):
 
 
 def test_every_setting_is_a_typed_keyword_of_the_api():
-    assert SplitOptions.__annotations__.keys() - RunOptions.__annotations__.keys() == {f.name for f in fields(Settings)}
+    assert SplitOptions.__annotations__.keys() - CorrectedOptions.__annotations__.keys() == {
+        f.name for f in fields(Settings)
+    }

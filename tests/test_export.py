@@ -82,13 +82,6 @@ def test_an_unannotated_image_is_background_only_on_request(work, kind):
     assert not Path("out/unlabelled").exists()
 
 
-def test_conversions_are_refused_by_name(work):
-    data_set(work, "yolo", 10)
-    work.split(*PLAIN)
-    for layout in ("coco", "folders"):
-        assert f"YOLO, and a conversion to {layout}" in work.refused("export", "splits", "-o", "out", "--as", layout)
-
-
 def test_annotations_that_changed_since_the_split_are_refused(work):
     data_set(work, "yolo", 10)
     work.split(*PLAIN)

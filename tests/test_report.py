@@ -106,18 +106,6 @@ def test_names_stay_text_in_the_terminal_and_in_markdown(work):
     assert r"&lt;/script&gt;\[bold\]\|\*x\*" in markdown
 
 
-@pytest.fixture
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH")
-    assert program, "CI must install Chromium"
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
 def test_the_page_in_a_browser(work, browser):
     hostile_split(work)
     manifest, address = work.manifest(), (work.folder / "splits/report.html").as_uri()

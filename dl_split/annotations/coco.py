@@ -1,24 +1,35 @@
 """Reading COCO: JSON files that each annotate many images."""
 
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from dl_split.annotations.json_files import Json, is_numbers, name_in, parse_json
-from dl_split.annotations.model import Annotations, BrokenError, Objects, is_odd_box
-from dl_split.annotations.pairing import ImageIndex, Match
+from dl_split.annotations.bitmaps import from_coco
+from dl_split.annotations.json_files import Json, is_numbers, name_in, parse_json, with_numbers
+from dl_split.annotations.model import (
+    MALFORMED,
+    Annotations,
+    BrokenError,
+    Drawn,
+    Objects,
+    Size,
+    declared_size,
+    is_odd_box,
+    unusable,
+)
+from dl_split.annotations.pairing import ImageIndex
+from dl_split.annotations.shapes import Bitmap, Form, Keypoint, Shape, outlined, pointed, turned_box
 from dl_split.core.delimited import header_name
 from dl_split.core.errors import InputError
 from dl_split.core.paths import file_name, folder_of, stem
-from dl_split.core.splits import NOWHERE, SPLITS, split_mentioned
 from dl_split.core.text_files import CodePage
 
 _START_BYTES = 65536
+_NUMERIC_KEYS = {"bbox", "area", "segmentation", "keypoints"}
 _USUAL_KEYS = {"id", "file_name", "width", "height", "license", "date_captured"}
 _COCO_NAME = re.compile(r"coco|annotations|instances", re.IGNORECASE)
 _COCO_KEY = re.compile(rb'"(file_name|category_id|supercategory|iscrowd)"\s*:')
@@ -40,6 +51,11 @@ class CocoFile:
         for annotation in self.content["annotations"]:
             by_image[name_in(annotation, "image_id")].append(annotation)
         return dict(by_image)
+
+    @cached_property
+    def keypoints_of(self) -> dict[str, list[str]]:
+        listed = ((one, one.get("keypoints")) for one in self.content["categories"])
+        return {name_in(one, "id"): list(map(str, names)) for one, names in listed if isinstance(names, list)}
 
     @cached_property
     def id_uses(self) -> Counter[str]:
@@ -69,23 +85,45 @@ class Coco(Annotations):
             if file := _read(root, name, code_page):
                 self._pair(file, images)
         self.file_of = {row: self.entry_of[row].file.path for row in sorted(self.entry_of)}
+        categories = [category for file in self.files for category in file.content["categories"]]
+        self.declared_classes = [name_in(category, "name") for category in categories]
+        self.keypoint_names = list(
+            dict.fromkeys(name for file in self.files for names in file.keypoints_of.values() for name in names)
+        )
 
     def objects(self, row: int) -> Objects:
         file, image = entry = self.entry_of[row]
         if file.id_uses[name_in(image, "id")] > 1:
             raise BrokenError("several images have this id", f"image {image['id']}")
-        size = [image.get("width"), image.get("height")]
+        size = declared_size(image.get("width"), image.get("height"))
         names, odd = [], []
         for annotation in entry.annotations:
+            if not is_numbers(annotation.get("bbox")) or isinstance(annotation.get("area"), str):
+                annotation |= {key: with_numbers(annotation[key]) for key in _NUMERIC_KEYS & annotation.keys()}
             where, box = f"annotation {annotation.get('id')}", annotation.get("bbox")
             if not (name := file.class_of.get(name_in(annotation, "category_id"))):
                 raise BrokenError(f"no category has the id {annotation.get('category_id')}", where)
             if box and not (is_numbers(box) and len(box) == 4):
                 raise BrokenError("its bbox is not four numbers", where)
             names.append(name)
-            if box and is_odd_box(box[0], box[1], box[0] + box[2], box[1] + box[3], *_known(size)):
+            if box and is_odd_box(box[0], box[1], box[0] + box[2], box[1] + box[3], *(size or (0, 0))):
                 odd.append(where)
-        return Objects(names, odd, any(annotation.get("keypoints") for annotation in entry.annotations))
+        boxes = [(name, *one["bbox"]) for name, one in zip(names, entry.annotations, strict=True) if one.get("bbox")]
+        return Objects(
+            names, odd, any(one.get("keypoints") for one in entry.annotations), size, len(boxes) - len(set(boxes))
+        )
+
+    def shapes(self, row: int, size: Size) -> Drawn:
+        objects, entry = self.objects(row), self.entry_of[row]
+        try:
+            return Drawn(
+                [_shape(name, one, entry.file) for name, one in zip(objects.classes, entry.annotations, strict=True)],
+                objects.size,
+            )
+        except MALFORMED:
+            raise BrokenError(
+                "a segmentation or keypoints are not as COCO defines them", f"image {entry.image['id']}"
+            ) from None
 
     def fields(self) -> dict[str, dict[int, str]]:
         fields: dict[str, dict[int, str]] = defaultdict(dict)
@@ -98,8 +136,12 @@ class Coco(Annotations):
     def _pair(self, file: CocoFile, images: ImageIndex) -> None:
         rows: list[int] = []
         orphans: list[str] = []
+        absorbed = 0
         for image in file.content["images"]:
-            match, place = _find(image["file_name"], file.path, images), f"{file.path}, image {image['file_name']}"
+            match, place = (
+                images.find_written(image["file_name"], file.path),
+                f"{file.path}, image {image['file_name']}",
+            )
             if len(match.rows) != 1:
                 (self.ambiguous if match.rows else orphans).append(place)
                 continue
@@ -108,6 +150,8 @@ class Coco(Annotations):
             first = self.entry_of.setdefault(match.rows[0], entry)
             if first is not entry and entry.annotations and not first.annotations:
                 self.entry_of[match.rows[0]] = entry
+            elif first is not entry and _absorbs(first, entry):
+                absorbed += 1
             elif first is not entry and entry.annotations and _gist(first) != _gist(entry):
                 self.repeated.append(place)
         if not rows and file.path.startswith("../"):
@@ -119,22 +163,32 @@ class Coco(Annotations):
             if image_id not in file.id_uses
             for annotation in annotations
         ]
-        if rows:
+        if rows and absorbed == len(rows):
+            more = {name_in(category, "name"): category for category in file.content["categories"]}
+            for category in (category for earlier in self.files for category in earlier.content["categories"]):
+                category |= more.get(name_in(category, "name"), {}) | category
+        elif rows:
             self.files.append(file)
+        if rows:
             self.companions.add(file.path)
             self.rows_of_file[file.path] = rows
 
 
-def _find(written: str, file: str, images: ImageIndex) -> Match:
-    """The folder in `file_name` may be from another machine, so it only chooses between namesakes."""
-    path = written.strip().replace("\\", "/")
-    split = split_mentioned(stem(file))
-    near = posixpath.join(folder_of(file), "" if split == NOWHERE else SPLITS[split])
-    places = [f"{near}/{folder_of(path)}", folder_of(path), near] if "/" in path else [near]
-    matches = [match for place in places if (match := images.find(file_name(path), place)).rows]
-    if not matches and split != NOWHERE:  # The files were split anew, but the images stayed where they were.
-        return images.find(file_name(path), folder_of(file))
-    return min(matches, key=lambda match: (match.distance, match.is_ambiguous), default=Match([]))
+def _absorbs(first: Entry, second: Entry) -> bool:
+    """A second file may say more about the same objects, as `person_keypoints` does about those of `instances`."""
+    known = {(name_in(one, "id"), str(one.get("bbox"))): one for one in first.annotations}
+    pairs = [(known.get((name_in(one, "id"), str(one.get("bbox")))), one) for one in second.annotations]
+    if first.file is second.file or not all(
+        ours
+        and first.file.class_of.get(name_in(ours, "category_id"))
+        == second.file.class_of.get(name_in(theirs, "category_id"))
+        for ours, theirs in pairs
+    ):
+        return False
+    for ours, theirs in pairs:
+        assert ours
+        ours |= {key: value for key, value in theirs.items() if not ours.get(key) and value}
+    return True
 
 
 def _gist(entry: Entry) -> list[str]:
@@ -143,8 +197,36 @@ def _gist(entry: Entry) -> list[str]:
     )
 
 
-def _known(size: list[Any]) -> list[float]:
-    return size if is_numbers(size) else [0, 0]
+def _shape(label: str, annotation: Json, file: CocoFile) -> Shape:
+    outline, box, flat = (
+        annotation.get("segmentation"),
+        annotation.get("bbox"),
+        with_numbers(annotation.get("keypoints") or []),
+    )
+    names = file.keypoints_of.get(name_in(annotation, "category_id"), []) if flat else []
+    keypoints = [
+        Keypoint(
+            names[at // 3] if at // 3 < len(names) else str(at // 3 + 1), flat[at], flat[at + 1], flat[at + 2] == 2
+        )
+        for at in range(0, len(flat), 3)
+        if flat[at + 2]
+    ]
+    attributes = {key: annotation[key] for key in ("iscrowd", "score") if annotation.get(key) not in (None, 0, "0")}
+    attributes |= annotation["attributes"] if isinstance(annotation.get("attributes"), dict) else {}
+    bounded = (box[0], box[1], box[0] + box[2], box[1] + box[3]) if box else None
+    if isinstance(outline, dict):
+        return Shape(
+            label, Form.MASK, bounded or (0, 0, 0, 0), (), lambda: Bitmap(from_coco(outline)), keypoints, attributes
+        )
+    parts = [outline] if outline and not isinstance(outline[0], list) else outline or ()
+    if parts := [list(map(float, part[: len(part) // 2 * 2])) for part in parts if len(part) >= 6]:
+        shape = outlined(label, Form.POLYGON, parts, keypoints=keypoints, attributes=attributes)
+        return shape._replace(box=bounded) if bounded else shape
+    if bounded:  # CVAT writes a turned box as an upright one and an angle.
+        return turned_box(
+            label, bounded, float(attributes.pop("rotation", 0)), keypoints=keypoints, attributes=attributes
+        )
+    return pointed(label, keypoints, attributes=attributes) if keypoints else Shape(label, Form.TAG)
 
 
 def _read(root: Path, name: str, code_page: CodePage) -> CocoFile | None:
@@ -165,10 +247,7 @@ def _read(root: Path, name: str, code_page: CodePage) -> CocoFile | None:
     except OSError as error:
         raise InputError(f"Cannot read {root / name}: {error.strerror}.", "Check its rights.") from None
     except BrokenError as error:
-        raise InputError(
-            f"{error.within(str(root / name))}.",
-            "Mend the file or export it again. To go on without it, name another source with --labels.",
-        ) from None
+        raise unusable(error, root / name) from None
     return CocoFile(name, content)
 
 

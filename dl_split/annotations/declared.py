@@ -1,4 +1,4 @@
-"""The split that a data set declares in YOLO's `data.yaml` or in VOC's `ImageSets`."""
+"""The split that a data set declares in YOLO's `data.yaml`, in Darknet's `obj.data` or in VOC's `ImageSets`."""
 
 import re
 from collections import defaultdict
@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from dl_split.annotations.yolo_classes import ClassLists
+from dl_split.annotations.yolo_classes import ClassLists, darknet_settings
 from dl_split.core.errors import InputError
 from dl_split.core.paths import absolute, folder_of
-from dl_split.core.splits import NOWHERE, TEST, TRAIN, split_named
+from dl_split.core.splits import NOWHERE, TEST, TRAIN, split_mentioned, split_named
 
 _IMAGE_SET = re.compile(r"(?:.*/)?imagesets/(?:(main|segmentation)/)?([^/]+)\.txt", re.IGNORECASE)
 _TASKS = ("main", "", "segmentation")
@@ -19,8 +19,12 @@ def declared_splits(root: Path, other_files: Sequence[str]) -> dict[int, list[Pa
     """For each split, the folders and list files that are said to hold it."""
     places = defaultdict(list)
     # A broken data.yaml is reported where the labels are read, if they come from it.
-    with suppress(InputError):
-        for split, place in list(_in_data_yaml(root, other_files)) or _in_image_sets(root, other_files):
+    with suppress(InputError, OSError):
+        for split, place in (
+            [*_in_data_yaml(root, other_files)]
+            or [*_in_obj_data(root, other_files)]
+            or _in_image_sets(root, other_files)
+        ):
             places[split].append(place)
     return dict(places)
 
@@ -37,12 +41,26 @@ def _in_data_yaml(root: Path, other_files: Sequence[str]) -> Iterator[tuple[int,
                         yield split, place
 
 
+def _in_obj_data(root: Path, other_files: Sequence[str]) -> Iterator[tuple[int, Path]]:
+    for file in (root / file for file in other_files if file.endswith(".data")):
+        for key, entry in darknet_settings(file).items():
+            if (
+                key != "eval"
+                and (split := split_named(key)) != NOWHERE
+                and (place := _resolved(entry, "", file.parent, root))
+            ):
+                yield split, place
+
+
 def _resolved(entry: str, base: str, folder: Path, root: Path) -> Path | None:
     """The paths in `data.yaml` are often from another machine, so their longest ending that exists counts."""
     if not entry.strip():
         return None
     parts = [part for part in f"{base}/{entry}".replace("\\", "/").split("/") if part not in ("", ".", "..")]
-    endings = (folder.joinpath(*parts[start:]) for start in range(len(parts)))
+    # Without the part that names its split, `test/images` would be the folder that holds the other splits.
+    own = range(max(0, len(parts) - entry.replace("\\", "/").strip("/").count("/") - 1), len(parts))
+    last = max((at for at in own if split_mentioned(parts[at]) != NOWHERE), default=len(parts) - 1)
+    endings = (folder.joinpath(*parts[start:]) for start in range(last + 1))
     places = (absolute(folder / base / entry), *endings)
     return next((place for place in places if place.is_file() or (place.is_relative_to(root) and place.is_dir())), None)
 

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from dl_split.annotations.model import BrokenError, text_of
+from dl_split.core.text import as_number
 from dl_split.core.text_files import CodePage
 
 Json = dict[str, Any]
@@ -34,3 +35,10 @@ def name_in(entry: Any, key: str) -> str:
     if isinstance(name, float) and name.is_integer():
         name = int(name)
     return str(name).strip() if isinstance(name, str | int | float) else ""
+
+
+def with_numbers(value: Any) -> Any:
+    """Lists in which numbers that were written as text are numbers again."""
+    if isinstance(value, list):
+        return list(map(with_numbers, value))
+    return number if isinstance(value, str) and (number := as_number(value.strip())) is not None else value

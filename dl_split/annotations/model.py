@@ -5,11 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from dl_split.annotations.geometry import Warp
+from dl_split.annotations.shapes import Shape
 from dl_split.core.errors import InputError
+from dl_split.core.text import as_number
 from dl_split.core.text_files import CodePage, decode
+
+Size = tuple[int, int]
+MALFORMED = (ValueError, TypeError, KeyError, IndexError, AttributeError, StopIteration, OverflowError)
+"""What reading a value of the wrong kind raises."""
 
 
 class BrokenError(Exception):
@@ -32,6 +38,16 @@ class Objects(NamedTuple):
     odd_boxes: Sequence[str] = ()
     """Where the file has boxes that are empty or reach outside the image."""
     has_keypoints: bool = False
+    size: Size | None = None
+    """That of the image, if the file declares it."""
+    repeats: int = 0
+    """How many objects are there a second time."""
+
+
+class Drawn(NamedTuple):
+    shapes: list[Shape]
+    size: Size | None = None
+    """The frame that the coordinates are in, if the file declares one."""
 
 
 class Edit(NamedTuple):
@@ -57,6 +73,9 @@ class Annotations(ABC):
         self.root = root
         self.code_page = code_page
         self.file_of: dict[int, str] = {}
+        self.declared_classes: list[str] = []
+        """In the order of the files, whether or not an object has them."""
+        self.keypoint_names: list[str] = []
         self.remark = ""
         """What the summary should add about how these files were read."""
         self.companions: set[str] = set()
@@ -73,6 +92,10 @@ class Annotations(ABC):
     def objects(self, row: int) -> Objects:
         """Raises BrokenError if the annotation cannot be used."""
 
+    @abstractmethod
+    def shapes(self, row: int, size: Size) -> Drawn:
+        """The objects with their geometry, for an image of this size. Raises BrokenError as `objects` does."""
+
     def fields(self) -> dict[str, dict[int, str]]:
         """What the files say about the images beside their objects, such as the sequence that each is from."""
         return {}
@@ -87,6 +110,21 @@ class Annotations(ABC):
                 f"{error.within(self.file_of[row])}.",
                 "Mend the annotation, or exclude its image with `dl-split move --to excluded`.",
             ) from None
+
+
+def unusable(error: BrokenError, file: Path) -> InputError:
+    """A broken file that is about many images stops the run, since it may hold every label."""
+    return InputError(
+        f"{error.within(str(file))}.",
+        "Mend the file or export it again. To go on without it, name another source with --labels.",
+    )
+
+
+def declared_size(width: Any, height: Any) -> Size | None:
+    sides = [as_number(str(side).strip()) for side in (width, height)]
+    return (
+        (round(sides[0]), round(sides[1])) if sides[0] and sides[1] and 1 <= min(sides[0], sides[1]) < 2**31 else None
+    )
 
 
 def merge_classes(lists: Iterable[Sequence[str]], renaming: Mapping[str, str]) -> tuple[list[str], list[list[int]]]:

@@ -1,14 +1,16 @@
 """Finding the image that an annotation belongs to: by its stem, since the names inside files go stale."""
 
+import posixpath
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from dl_split.core.paths import file_name, folder_of, stem
-from dl_split.core.splits import NOWHERE, SPLITS, split_named
+from dl_split.core.splits import NOWHERE, SPLITS, split_mentioned, split_named
 
 Words = tuple[str, ...]
 
@@ -44,6 +46,24 @@ class ImageIndex:
             # Its own image is gone. A namesake in a sibling folder, such as another split, is not it.
             nearest = [row for row in nearest if set(wanted) <= set(telling_words(folder_of(self.paths[row])))]
         return self._closest_names(nearest, key, 1 + least)
+
+    def find_written(self, written: str, file: str, subset: str = "") -> Match:
+        """The image that a file names. Its folder may be from another machine, so it only chooses between namesakes."""
+        path, split = written.strip().replace("\\", "/"), split_mentioned(stem(file))
+        near = posixpath.join(folder_of(file), subset or ("" if split == NOWHERE else SPLITS[split]))
+        places = [f"{near}/{folder_of(path)}", folder_of(path), near] if "/" in path else [near]
+        matches = [match for place in places if (match := self.find(file_name(path), place)).rows]
+        if not matches and (subset or split != NOWHERE):  # The files were split anew, but the images stayed.
+            return self.find(file_name(path), folder_of(file))
+        if not matches and (name := self._by_upload_name.get(_loosely(file_name(path)))):
+            return self.find(name, near)
+        return min(matches, key=lambda match: (match.distance, match.is_ambiguous), default=Match([]))
+
+    @cached_property
+    def _by_upload_name(self) -> dict[str, str]:
+        """A web tool stores `my part (2).jpg` as `my_part_2.jpg`."""
+        names = (name for name in map(file_name, self.paths) if not re.fullmatch(r"[-\w.]*", name))
+        return {re.sub(r"[^-\w.]", "", _loosely(name).replace(" ", "_")): name for name in names}
 
     def _closest_names(self, rows: list[int], name: str, distance: int) -> Match:
         if len(rows) < 2:
@@ -87,4 +107,5 @@ def _words(folder: str) -> list[str]:
 
 
 def _loosely(name: str) -> str:
+    name = unquote(name) if "%" in name else name
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()

@@ -20,6 +20,7 @@ class Sidecars(Annotations):
 
     def __init__(self, root: Path, images: ImageIndex, files: Sequence[str], code_page: CodePage) -> None:
         super().__init__(root, code_page)
+        self._last = (("", 0), b"")
         candidates = [file for file in files if file.lower().endswith(self.extension)]
         # Captions and camera metadata share their images' stems too.
         if any(self._sample(candidates)):
@@ -37,10 +38,18 @@ class Sidecars(Annotations):
         """The annotation for an export: byte for byte, where nothing has to change. An image that has
         no annotation gets one with no objects."""
 
+    def usual_file(self, image: str) -> str:
+        """Where the format's own tools look for an image's annotation. That outranks any likeness of folders."""
+        return ""
+
     def read(self, file: str, limit: int = -1) -> bytes:
+        """The last file is remembered, since checking and rewriting it follow one another."""
+        if self._last[0] == (file, limit):
+            return self._last[1]
         try:
-            with open(f"{self.root}/{file}", "rb") as stream:
-                return stream.read(limit)
+            with open(f"{self.root}/{file}", "rb", buffering=0) as stream:
+                self._last = (file, limit), stream.read(limit)
+            return self._last[1]
         except OSError as error:
             raise BrokenError(error.strerror or str(error)) from None
 
@@ -63,7 +72,11 @@ class Sidecars(Annotations):
     def _pair(self, images: ImageIndex, files: Sequence[str]) -> None:
         claims: dict[int, tuple[int, bool, str]] = {}
         ambiguous, orphans = set(), set()
-        for file in files:
+        listed = set(files)
+        claims |= {
+            row: (-1, False, file) for row, path in enumerate(images.paths) if (file := self.usual_file(path)) in listed
+        }
+        for file in listed - {claim[2] for claim in claims.values()}:
             match = images.find(stem(file), folder_of(file))
             if match.is_ambiguous:
                 ambiguous.add(file)

@@ -2,19 +2,29 @@
 
 import math
 import re
-from contextlib import suppress
+from collections.abc import Iterable
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, ParseError, SubElement
-from xml.parsers.expat import ErrorString
-
-import defusedxml.ElementTree
+from xml.etree.ElementTree import Element, SubElement
 
 from dl_split.annotations.geometry import Warp
-from dl_split.annotations.model import BrokenError, Edit, Objects, is_odd_box, is_plain, text_of
+from dl_split.annotations.model import (
+    BrokenError,
+    Drawn,
+    Edit,
+    Objects,
+    Size,
+    declared_size,
+    is_odd_box,
+    is_plain,
+)
+from dl_split.annotations.shapes import Form, Shape, outlined, turned_box
 from dl_split.annotations.sidecars import Sidecars
+from dl_split.annotations.xml_files import parse_xml
 from dl_split.core.errors import UsageError
 from dl_split.core.text_files import CodePage
 
+FIRST_PIXEL = 1
+"""VOC counts pixels from 1."""
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 
@@ -27,6 +37,11 @@ class Voc(Sidecars):
     def objects(self, row: int) -> Objects:
         data = self.read(self.file_of[row])
         return _objects(_parse(data, self.code_page), data)
+
+    def shapes(self, row: int, size: Size) -> Drawn:
+        data = self.read(self.file_of[row])
+        objects = _objects(top := _parse(data, self.code_page), data)
+        return Drawn(list(map(_shape, objects.classes, _children(top, "object"))), objects.size)
 
     def rewritten(self, row: int, edit: Edit) -> bytes:
         data = self.read(self.file_of[row]) if row in self.file_of else _without_objects(edit.size)
@@ -48,37 +63,9 @@ class Voc(Sidecars):
 
 
 def _parse(data: bytes, code_page: CodePage) -> Element:
-    if b"encoding" in data[:100]:
-        with suppress(BrokenError, ValueError, LookupError):  # Editors change an encoding, but not its declaration.
-            return _parse_xml(data, b"<!DOCTYPE" in data)
-    text = text_of(data, code_page)
-    body = text.lstrip()
-    # Nothing may precede a declaration, so blank lines go after it. That keeps the line numbers.
-    declaration = re.match(r"(<\?xml[^>]*>)?", body)
-    start = declaration.end() if declaration else 0
-    return _parse_xml(body[:start] + text[: len(text) - len(body)] + body[start:], "<!DOCTYPE" in text)
-
-
-def _parse_xml(source: str | bytes, has_doctype: bool) -> Element:
-    try:
-        if has_doctype:
-            _refuse_entities(source)
-        top = ElementTree.fromstring(
-            source, ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
-        )
-    except ParseError as error:
-        raise BrokenError(ErrorString(error.code), f"line {error.position[0]}") from None
-    if _tag(top) != "annotation":
+    if _tag(top := parse_xml(data, code_page)) != "annotation":
         raise BrokenError(f"it holds <{top.tag}>, not <annotation>")
     return top
-
-
-def _refuse_entities(source: str | bytes) -> None:
-    """Only a DOCTYPE can declare entities, which spares all other files this slower parser."""
-    try:
-        defusedxml.ElementTree.fromstring(source)
-    except defusedxml.DefusedXmlException:
-        raise BrokenError("it declares XML entities, which are refused") from None
 
 
 def _objects(top: Element, data: bytes) -> Objects:
@@ -90,7 +77,7 @@ def _objects(top: Element, data: bytes) -> Objects:
 
     size = _first(top, "size")
     width, height = (_number(size, side) or 0 for side in ("width", "height"))
-    names, odd = [], []
+    names, odd, boxes = [], [], []
     for position, element in enumerate(_children(top, "object")):
         if not (name := _text(_first(element, "name"))):
             raise BrokenError("an object has no name", where(position))
@@ -99,9 +86,45 @@ def _objects(top: Element, data: bytes) -> Objects:
             left, upper, right, lower = (_number(box, side) for side in _SIDES)
             if left is None or upper is None or right is None or lower is None:
                 raise BrokenError(f"the box of '{name}' needs a number in each of {', '.join(_SIDES)}", where(position))
+            boxes.append((name, left, upper, right, lower))
             if is_odd_box(left, upper, right, lower, width, height):
                 odd.append(where(position))
-    return Objects(names, odd)
+    return Objects(names, odd, False, declared_size(width, height), len(boxes) - len(set(boxes)))
+
+
+def _shape(label: str, element: Element) -> Shape:
+    def numbers(parent: Element | None, tags: Iterable[str]) -> list[float]:
+        return [(_number(parent, tag) or 0) - FIRST_PIXEL for tag in tags]
+
+    attributes = {
+        flag: True for flag in ("truncated", "difficult", "occluded") if element.findtext(flag, "").strip() == "1"
+    }
+    attributes |= {"part": True} if element.find("part") is not None else {}
+    if (turned := _first(element, "robndbox")) is not None:
+        (x, y), (width, height, angle) = (
+            numbers(turned, ("cx", "cy")),
+            (_number(turned, tag) or 0 for tag in ("w", "h", "angle")),
+        )
+        return turned_box(
+            label,
+            (x - width / 2, y - height / 2, x + width / 2, y + height / 2),
+            math.degrees(angle),
+            attributes=attributes,
+        )
+    parts = [
+        numbers(one, (f"{axis}{at + 1}" for at in range(len(one) // 2) for axis in "xy"))
+        for one in _children(element, "polygon")
+        if _first(one, "x3") is not None
+    ]
+    shape = (
+        outlined(label, Form.POLYGON, parts, attributes=attributes)
+        if parts
+        else Shape(label, Form.TAG, attributes=attributes)
+    )
+    if (box := _first(element, "bndbox")) is None:
+        return shape
+    left, upper, right, lower = numbers(box, _SIDES)
+    return shape._replace(form=Form.POLYGON if parts else Form.BOX, box=(left, upper, right, lower))
 
 
 def _warp(top: Element, warp: Warp, file: str) -> None:

@@ -8,11 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dl_split.annotations.geometry import Warp
-from dl_split.annotations.model import BrokenError, Edit, Objects, is_odd_box, is_plain, merge_classes, text_of
+from dl_split.annotations.model import (
+    BrokenError,
+    Drawn,
+    Edit,
+    Objects,
+    Size,
+    is_odd_box,
+    is_plain,
+    merge_classes,
+    text_of,
+)
 from dl_split.annotations.pairing import ImageIndex
+from dl_split.annotations.shapes import Form, Keypoint, Shape, outlined
 from dl_split.annotations.sidecars import Sidecars
 from dl_split.annotations.yolo_classes import MOST_CLASSES, ClassList, ClassLists
-from dl_split.core.paths import folder_of
+from dl_split.core.paths import folder_of, without_extension
 from dl_split.core.text import as_number
 from dl_split.core.text_files import CodePage
 
@@ -26,6 +37,7 @@ class _Line(NamedTuple):
     index_of_class: int
     values: list[float]
     written: list[str]
+    confidence: float | None = None
 
 
 class Yolo(Sidecars):
@@ -41,10 +53,58 @@ class Yolo(Sidecars):
         self.companions |= {classes.file for classes in self.class_lists}
         if not self.class_lists:
             self.remark = ", with classes by number since no data.yaml or classes.txt names them"
+        self.declared_classes = [name for classes in self.class_lists for name in classes.names]
+        self.keypoint_names = self.class_lists[0].keypoint_names if self.class_lists else []
+        self.companions |= {file for file in files if file.lower().endswith(".data") and self.file_of}
+        self.confidences = 0
+        """How many `rewritten` has left out."""
         self._places: dict[ClassList | None, list[int]] = {}
 
     def looks_right(self, start: str) -> bool:
         return any(len(cells) >= 5 and None not in map(as_number, cells) for _, cells in _cells(start[:5000]))
+
+    def usual_file(self, image: str) -> str:
+        """Ultralytics' rule: the last `images` of the path becomes `labels`."""
+        above, found, below = f"/{image}".rpartition("/images/")
+        return without_extension(f"{above}/labels/{below}"[1:] if found else image) + self.extension
+
+    def shapes(self, row: int, size: Size) -> Drawn:
+        classes, shapes = self._list_of[folder_of(self.file_of[row])], []
+        points, per_point = classes.keypoint_shape if classes else (0, 2)
+        for line in _parse(self.read(self.file_of[row]), classes):
+            label, values = classes.names[line.index_of_class] if classes else str(line.index_of_class), line.values
+            attributes = None if line.confidence is None else {"confidence": line.confidence}
+            if len(values) > 4 and not points:
+                shapes.append(
+                    outlined(
+                        label,
+                        Form.POLYGON,
+                        [[value * size[at % 2] for at, value in enumerate(values)]],
+                        attributes=attributes,
+                    )
+                )
+                continue
+            left, top, right, bottom = _box(values)
+            joints = zip(
+                classes.keypoint_names if classes and points else (), range(4, len(values), per_point), strict=False
+            )
+            keypoints = [
+                Keypoint(name, values[at] * size[0], values[at + 1] * size[1], per_point == 2 or values[at + 2] != 1)
+                for name, at in joints
+                if (values[at + 2] if per_point == 3 else max(values[at : at + 2]) > 0)
+            ]
+            shapes.append(
+                Shape(
+                    label,
+                    Form.BOX,
+                    (left * size[0], top * size[1], right * size[0], bottom * size[1]),
+                    (),
+                    None,
+                    keypoints,
+                    attributes,
+                )
+            )
+        return Drawn(shapes)
 
     def objects(self, row: int) -> Objects:
         classes = self._list_of[folder_of(self.file_of[row])]
@@ -53,6 +113,7 @@ class Yolo(Sidecars):
             [classes.names[line.index_of_class] if classes else str(line.index_of_class) for line in lines],
             [f"line {line.number}" for line in lines if len(line.values) == 4 and is_odd_box(*_box(line.values), 1, 1)],
             bool(classes and classes.keypoint_shape[0]),
+            repeats=len(lines) - len({(line.index_of_class, *line.values) for line in lines}),
         )
 
     def number_classes(self, renaming: Mapping[str, str]) -> list[str]:
@@ -70,6 +131,7 @@ class Yolo(Sidecars):
         for line in _parse(data, classes):
             if (index := self._places[classes][line.index_of_class]) >= 0:
                 cells = _warped(line.values, edit.warp.normalised(edit.size), classes) if edit.warp else line.written
+                self.confidences += line.confidence is not None
                 written.append([str(index), *cells])
         if is_plain(data) and written == [line.split() for line in data.decode().strip().splitlines()]:
             return data
@@ -103,6 +165,9 @@ def _parse(data: bytes, classes: ClassList | None) -> list[_Line]:
             index, *values = map(float, cells)
         except ValueError:
             raise BrokenError(f"'{' '.join(cells)[:60]}' is not a class index followed by numbers", where) from None
+        # A model's own output has its confidence last.
+        has_confidence = len(values) == 5 + points * per_point if points else len(values) >= 5 and len(values) % 2 == 1
+        confidence = values.pop() if has_confidence and 0 <= values[-1] <= 1 else None
         is_shape = len(values) == 4 + points * per_point if points else len(values) >= 4 and len(values) % 2 == 0
         if not is_shape:
             kind = f"a box with {points} keypoints" if points else "a box (4) or a polygon (6, 8, ...)"
@@ -113,7 +178,7 @@ def _parse(data: bytes, classes: ClassList | None) -> list[_Line]:
         coordinates = values[:4] if points else values
         if not math.isfinite(sum(values)) or min(coordinates) < -_OVERHANG or max(coordinates) > 1 + _OVERHANG:
             raise BrokenError("the coordinates are not between 0 and 1", where)
-        lines.append(_Line(number, int(index), values, cells[1:]))
+        lines.append(_Line(number, int(index), values, cells[1 : 1 + len(values)], confidence))
     return lines
 
 

@@ -1,23 +1,28 @@
 """YOLO's class names, which are kept apart from the annotations."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from dl_split.core.errors import InputError
 from dl_split.core.paths import file_name, folder_of
+from dl_split.core.splits import NOWHERE, split_named
 from dl_split.core.text_files import CodePage, read_text
 from dl_split.core.yaml_files import parse_yaml
 
 MOST_CLASSES = 100_000
 
 _LIST_NAMES = ("classes.txt", "predefined_classes.txt", "_darknet.labels")
-_KEYPOINT_KEYS = ("kpt_shape", "flip_idx", "kpt_names")
+_OF_THE_OLD_PLACE = ("path", "download", "names", "nc", "yaml_file")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class ClassList:
     file: str
     names: list[str]
@@ -29,6 +34,13 @@ class ClassList:
         """How many keypoints an object has, and how many numbers each takes."""
         points, numbers = self.settings.get("kpt_shape", (0, 2))
         return int(points), int(numbers)
+
+    @cached_property
+    def keypoint_names(self) -> list[str]:
+        given = self.settings.get("kpt_names")
+        names = next(iter(given.values()), None) if isinstance(given, dict) else given
+        is_whole = isinstance(names, list) and len(set(map(str, names))) == self.keypoint_shape[0]
+        return list(map(str, names or ())) if is_whole else [str(at + 1) for at in range(self.keypoint_shape[0])]
 
 
 def is_class_file(path: str) -> bool:
@@ -43,7 +55,13 @@ class ClassLists:
         self._code_page = code_page
         self._root = root
         self._files = defaultdict(list)
-        for file in sorted(filter(is_class_file, files), key=_preference):
+        wanted = {
+            file_name(darknet_settings(root / file).get("names", "").replace("\\", "/"))
+            for file in files
+            if file.endswith(".data")
+        }
+        named = [file for file in files if file_name(file) in wanted] if wanted else []
+        for file in (*named, *sorted(filter(is_class_file, files), key=_preference)):
             self._files[folder_of(file)].append(file)
         self._in_folder: dict[str, ClassList | None] = {}
         self._nearest: dict[str, ClassList | None] = {}
@@ -101,12 +119,25 @@ def _names(settings: dict[str, Any]) -> list[str]:
     return [by_index.get(index) or str(index) for index in range(max(by_index) + 1)]
 
 
-def keypoint_settings(classes: ClassList) -> dict[str, Any]:
-    """What a pose data set's `data.yaml` must keep, with its numbers as numbers again."""
+def kept_settings(classes: ClassList) -> dict[str, Any]:
+    """All of a `data.yaml` but its places and classes, with numbers and switches as such again."""
 
     def typed(value: Any) -> Any:
         if isinstance(value, dict):
             return {typed(key): typed(entry) for key, entry in value.items()}
-        return list(map(typed, value)) if isinstance(value, list) else int(value) if value.isdecimal() else value
+        if isinstance(value, list):
+            return list(map(typed, value))
+        return yaml.safe_load(value) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?|[Tt]rue|[Ff]alse", value) else value
 
-    return {key: typed(classes.settings[key]) for key in _KEYPOINT_KEYS if key in classes.settings}
+    return {
+        key: typed(value)
+        for key, value in classes.settings.items()
+        if key not in _OF_THE_OLD_PLACE and split_named(key) == NOWHERE
+    }
+
+
+def darknet_settings(file: Path) -> dict[str, str]:
+    """The lines of `obj.data`, such as `valid = data/test.txt`."""
+    with file.open("rb") as stream:
+        text = stream.read(65536).decode("utf-8-sig", "replace")
+    return {key.lower(): value.strip() for key, value in re.findall(r"(?m)^\s*(\w+)\s*=(.*)$", text)}

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from dl_split.api.command import command
 from dl_split.core.config import spelled_differences
-from dl_split.core.keywords import RunOptions
+from dl_split.core.keywords import RootOptions
 from dl_split.core.paths import PathLike
 from dl_split.core.summaries import Change
 from dl_split.manifest.diff import image_differences
@@ -27,7 +27,7 @@ class DiffResult:
 
 
 @command
-def diff(run: Run, first: PathLike, second: PathLike, **options: Unpack[RunOptions]) -> DiffResult:
+def diff(run: Run, first: PathLike, second: PathLike, **options: Unpack[RootOptions]) -> DiffResult:
     """Compare two manifests. An image is recognised by its content, so that a rename is not a removal.
 
     >>> _ = dl_split.split("images", "other", seed=1)

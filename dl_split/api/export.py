@@ -7,7 +7,7 @@ from typing import Unpack
 
 from dl_split.api.command import command
 from dl_split.core.findings import Finding, as_configured
-from dl_split.core.keywords import RunOptions
+from dl_split.core.keywords import CorrectedOptions
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.splits import SPLITS
 from dl_split.export.augment.variants import augmentation_of
@@ -67,7 +67,7 @@ def export_split(
     noise: float | None = None,
     seed: int | None = None,
     dry_run: bool = False,
-    **options: Unpack[RunOptions],
+    **options: Unpack[CorrectedOptions],
 ) -> ExportResult:
     """Make the folder `out` hold the splits in a layout: by default the annotations' own, or `folders`.
 

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from dl_split.api.command import command
 from dl_split.core.config import CONFIG_FILE
-from dl_split.core.errors import InputError
+from dl_split.core.errors import InputError, UsageError
 from dl_split.core.keywords import ReadOptions
 from dl_split.core.options import Folders
 from dl_split.core.paths import absolute
@@ -30,6 +30,8 @@ def init(images: Folders, *, dry_run: bool = False, **options: Unpack[ReadOption
     >>> "labels: folders" in dl_split.init("images").text
     True
     """
+    for name in options.keys() & {"sets", "corrections", "root"}:
+        raise UsageError(f"init() has no option '{name}'.", "Add that key to the config once it is written.")
     file = absolute(options.pop("config", "") or CONFIG_FILE)
     if file.exists():
         raise InputError(f"{file} exists, and dl-split never rewrites it.", "Edit it, or remove it first.")

@@ -39,7 +39,8 @@ def scan_images(run: Run, images: Folders | None = None, **options: Unpack[ReadO
     >>> dl_split.scan_images("images").classes
     {'dent': 20, 'rust': 20}
     """
-    dataset, unclear = read_despite_labels(run, run.options.folders(images))
+    run.options.refuse_idle_root(folders := run.options.folders(images))
+    dataset, unclear = read_despite_labels(run, folders)
     dataset, similar = linked(dataset)
     offers = dataset.offers()
     doubts = (unclear_finding(unclear),) if unclear else doubt_findings(offers)

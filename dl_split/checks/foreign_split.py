@@ -40,6 +40,7 @@ def folders_to_audit(options: Options, target: Folders | None, named: NamedSplit
 
 
 def audit_images(run: Run, folders: Sequence[Path], named: NamedSplits, needs_split: bool) -> Audit:
+    run.options.refuse_idle_root(folders)
     dataset, unclear = read_despite_labels(run, folders, places_of(named))
     findings = [unclear_finding(unclear)] if unclear else []
     existing, root = existing_split(dataset, named), common_parent(folders)

@@ -29,6 +29,7 @@ COMMANDS = {
     "exclude": "Keep images out of every experiment.",
     "link": "Say that two images show one object.",
     "unlink": "Say that two images show different objects.",
+    "review": "Make corrections by eye, in a browser.",
     "pick": "Pick the images most worth labelling.",
     "lock": "Freeze a split folder that a model was trained on.",
     "unlock": "Let a locked split folder change again.",

@@ -48,13 +48,12 @@ files = together(
     _value("--sets", "FILE", "The named sets.  [default: sets.yaml]", type=PATH),
 )
 
-running = together(
-    files,
-    _value("--corrections", "FILE", "The corrections.  [default: corrections.csv]", type=PATH),
-    root,
+workers = together(
     click.option("-j", "--jobs", metavar="N", type=int, help="Worker processes.  [default: one per core]"),
     _value("--scheduler", "ADDRESS", "Read the files on this Dask cluster."),
 )
+corrections = _value("--corrections", "FILE", "The corrections.  [default: corrections.csv]", type=PATH)
+running = together(files, corrections, root, workers)
 
 
 def _setting(name: str) -> Callable[[F], F]:

@@ -76,6 +76,9 @@ CODES: dict[str, tuple[Severity, str]] = {
     "annotation-orphaned": ("warning", "Annotations belong to no image."),
     "annotation-ambiguous": ("warning", "Annotations fit several images equally well."),
     "annotation-unused": ("warning", "Images have a second annotation, which is not used."),
+    "annotation-unread": ("warning", "Files look like annotations, but are in no known format."),
+    "annotation-size": ("warning", "An annotation declares another size than its image has."),
+    "annotation-repeated": ("warning", "An object is annotated twice."),
     "odd-box": ("warning", "Boxes are empty or reach outside their image."),
     "augmented-evaluated": ("warning", "Augmented copies are in val or test."),
     # Exporting
@@ -84,6 +87,8 @@ CODES: dict[str, tuple[Severity, str]] = {
     "class-folder-empty": ("info", "A class has an empty folder in a split, which keeps the indices equal."),
     "unlabelled-apart": ("info", "Unlabelled images are exported apart from the splits, or not listed."),
     "label-not-exported": ("warning", "Corrected labels differ from the annotations that are exported."),
+    "not-converted": ("warning", "The export's format cannot hold all that the annotations say."),
+    "class-indices-changed": ("warning", "Classes have other indices than in the earlier export to this folder."),
     "masks-incomplete": ("warning", "Some bad images lack a mask, or have several, so anomalib gets none."),
     "export-file-kept": (
         "warning",

@@ -5,25 +5,40 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypedDict
 
 
-class FileOptions(TypedDict, total=False):
-    """Keyword arguments that every function takes."""
+class ProgressOptions(TypedDict, total=False):
+    """The keyword argument that every function takes."""
 
-    config: str | os.PathLike[str]
-    sets: str | os.PathLike[str]
     progress: Callable[[str, int, int], None]
 
 
-class RunOptions(FileOptions, total=False):
+class RootOptions(ProgressOptions, total=False):
+    """Keyword arguments of the functions that read a split folder as it stands."""
+
+    root: str | os.PathLike[str]
+
+
+class FileOptions(ProgressOptions, total=False):
+    """Keyword arguments that say where the config and the sets are."""
+
+    config: str | os.PathLike[str]
+    sets: str | os.PathLike[str]
+
+
+class RunOptions(FileOptions, RootOptions, total=False):
     """Keyword arguments that say where and how to work. They never change a result's content."""
 
-    corrections: str | os.PathLike[str]
-    root: str | os.PathLike[str]
     jobs: int
     scheduler: str
 
 
+class CorrectedOptions(RunOptions, total=False):
+    """Keyword arguments of the functions that heed corrections."""
+
+    corrections: str | os.PathLike[str]
+
+
 # `make docs` writes these from settings.py. Edit that file, not the rest of this one.
-class ReadOptions(RunOptions, total=False):
+class ReadOptions(CorrectedOptions, total=False):
     """Keyword arguments that say how to read labels, fields and links."""
 
     labels: str | os.PathLike[str]

@@ -32,6 +32,8 @@ class Options:
     scheduler: str
     progress: Progress
     corrections_file: Path | None = None
+    is_root_named: bool = False
+    """By an option, and not by the environment, which speaks to every command alike."""
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:
@@ -48,6 +50,7 @@ class Options:
             keywords.get("scheduler", config.scheduler),
             keywords.get("progress", no_progress),
             absolute(keywords["corrections"]) if "corrections" in keywords else config.corrections,
+            "root" in keywords,
         )
 
     def settings(self) -> Settings:
@@ -62,6 +65,14 @@ class Options:
             usual = common_parent(folders)
             return [absolute(self.root / relative(folder, usual)) for folder in folders] if self.root else folders
         raise UsageError("No image folder was named.", "Name one, or list it under 'images' in dl-split.yaml.")
+
+    def refuse_idle_root(self, folders: Sequence[Path]) -> None:
+        """For image folders that no split folder describes."""
+        if self.is_root_named and self.root != (root := common_parent(folders)):
+            raise UsageError(
+                f"--root says where the images of a split folder are. Here the folders themselves do: {root}.",
+                "Leave --root out. Folders that you add to a split folder later may lie outside its root.",
+            )
 
     def refuse_settings(self, where: str, remedy: str) -> None:
         """For a target that reads no settings, so that none is accepted and ignored."""

@@ -50,7 +50,7 @@ class Corrector:
             emptied = np.isin(np.arange(len(table)), [row for row, label in labels.items() if not spelled[label]])
             if emptied.any():
                 refuse_leaving(folder.manifest.lock, table, folder.manifest.home, emptied)
-        earlier, source = self._about(before, (Kind.LABEL,)), source_of(settings, settings.labels)
+        earlier, source = self.about(before, (Kind.LABEL,)), source_of(settings, settings.labels)
 
         def correction(row: int, image: Named) -> Correction:
             # A label that is corrected already hides the source's, which the earlier correction remembers.
@@ -95,17 +95,15 @@ class Corrector:
             )
         return after
 
-    def decided(self, corrections: Corrections, kinds: Collection[Kind]) -> Collection[frozenset[int]]:
-        return self._about(corrections, kinds).keys()
-
     def _replacing(
         self, before: Corrections, kinds: Collection[Kind], subjects: Iterable[Sequence[int]], new: Iterable[Correction]
     ) -> Corrections:
-        about = self._about(before, kinds)
+        about = self.about(before, kinds)
         gone = {one for rows in subjects for one in about.get(frozenset(rows), ())}
         return replace(before, entries=(*(one for one in before.entries if one not in gone), *new))
 
-    def _about(self, corrections: Corrections, kinds: Collection[Kind]) -> dict[frozenset[int], list[Correction]]:
+    def about(self, corrections: Corrections, kinds: Collection[Kind]) -> dict[frozenset[int], list[Correction]]:
+        """The corrections of these kinds, by the rows that they name."""
         entries = [one for one in corrections.entries if one.kind in kinds]
         if unknown := [one for one in entries if not self._row_of.keys() >= set(one.images)]:
             found = rows_of(unknown, self.target.table, self._fingerprints)

@@ -37,6 +37,7 @@ class Evidence:
     decisions: Decisions
     homes: Mapping[str, int] | None
     """In an update, the split of each old image's group."""
+    sizes: Sequence[tuple[int, int]] = ()
     named_splits: frozenset[str] = frozenset()
     """Folders that the user has named as splits, and which are therefore no classes."""
 
@@ -62,6 +63,12 @@ class Evidence:
         return find_annotations(self.root, self.paths.tolist(), self.other_files, self.code_page)
 
     @cached_property
+    def _unclaimed_files(self) -> list[str]:
+        """Label Studio's CSV and FiftyOne's `labels.json` are annotations, and no tables."""
+        claimed = {file for one in self.annotations for file in one.companions}
+        return [file for file in self.other_files if file not in claimed]
+
+    @cached_property
     def joiner(self) -> Joiner:
         return Joiner(self.root, self.paths, self.code_page)
 
@@ -72,7 +79,7 @@ class Evidence:
         if settings.table:
             nearby_files = []
         elif self.is_choosing or settings.labels == "auto" or (settings.labels == "tables" and not decisions.tables):
-            nearby_files = table_files(self.root, self.other_files, self.tokens.stems)
+            nearby_files = table_files(self.root, self._unclaimed_files, self.tokens.stems)
         else:
             nearby_files = with_fellows(self.root, decisions.tables, self.other_files)
         return self.joiner.all_of(tables_of(settings), nearby_files, settings.columns)

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from dl_split.core.columns import Texts, blank, explode, per_value, texts
-from dl_split.core.errors import DlSplitError, InputError, UnclearLabelsError
+from dl_split.core.errors import DlSplitError, InputError, UnclearLabelsError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.paths import common_parent, relative
-from dl_split.core.phrases import count, some
+from dl_split.core.phrases import count, flag, some
 from dl_split.core.settings import Settings
 from dl_split.core.states import NOTES, Reason
 from dl_split.core.summaries import Understanding
@@ -66,6 +66,9 @@ def read_dataset(
         code_page_of(listing, settings, decisions),
         decisions,
         homes,
+        list(zip(*(scanned.measured[side][rows].tolist() for side in ("width", "height")), strict=True))
+        if listing.others
+        else (),
         frozenset(place.name for place in named_splits),
     )
     try:
@@ -92,6 +95,9 @@ def read_dataset(
     table, of_corrections = corrected(table, corrections, settings, source, Fingerprints(scanner))
 
     tables, companions = evidence.tables.joined, set(labels.companions) & listing.others.keys()
+    for name in () if tables else run.options.given.keys() & {"columns", "label_column"}:
+        if getattr(settings, name):
+            raise UsageError(f"{flag(name)} is about a table, and none was read.", "Name the table with --labels FILE.")
     encoding = evidence.code_page.name if evidence.code_page.is_used and not settings.encoding else ""
     read = Understanding(
         listing.root,

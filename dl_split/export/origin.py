@@ -1,6 +1,8 @@
 """What an export carries of its split folder, so that `check` can judge it alike, on any machine."""
 
 import hashlib
+import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import msgspec
 
 from dl_split.core.columns import texts
 from dl_split.core.errors import InputError
+from dl_split.core.own_tables import read_columns
 from dl_split.core.paths import absolute
 from dl_split.core.table import ImageTable
 from dl_split.core.text_files import with_unix_line_ends
@@ -20,6 +23,7 @@ from dl_split.scan.run import Run
 from dl_split.scan.walk import EXPORT_MARKER
 
 ORIGIN = f"{EXPORT_MARKER}/export.yaml"
+CLASSES = f"{EXPORT_MARKER}/classes.json"
 FORMAT = 1
 
 
@@ -67,3 +71,13 @@ def as_exported(table: ImageTable, export: Path, origin: Origin) -> ImageTable:
     exported = {(entry.image, entry.own_hash): path for path, entry in entries}
     paths = texts(exported.get(image, image[0]) for image in zip(table.path, table.sha256, strict=True))
     return replace(table, root=export, path=paths)
+
+
+def earlier_classes(export: Path, layout: str) -> list[str]:
+    """Those of the export that a folder holds, in the order of their indices; if that has this layout."""
+    with suppress(OSError, ValueError, InputError):
+        if read_origin(export).layout == layout:
+            if (export / CLASSES).exists():
+                return list(map(str, json.loads((export / CLASSES).read_bytes())))
+            return list(read_columns((export / "classes.csv").read_bytes(), export, ("index", "label"))["label"])
+    return []

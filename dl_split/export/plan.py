@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dl_split.annotations.model import Annotations, Edit
+from dl_split.annotations.model import Annotations, Edit, Size
 from dl_split.annotations.sidecars import Sidecars
 from dl_split.core.columns import Bools, explode, split_values
 from dl_split.core.delimited import to_csv
@@ -26,6 +26,7 @@ from dl_split.export.augment.variants import Variant, draw_variant
 from dl_split.export.ledger import TEXT, hash_of
 from dl_split.export.names import distinct
 from dl_split.export.options import Augmentation, FileMode
+from dl_split.export.sources import Sources
 
 UNLABELLED = "unlabelled"
 """The folder of the images that have no label."""
@@ -121,13 +122,13 @@ class Wanted(NamedTuple):
 @dataclass
 class Plan:
     folder: Path
-    table: ImageTable
-    """With its measurements."""
+    sources: Sources
     items: list[Item]
-    annotations: Annotations | None
-    renaming: Mapping[str, str]
-    mask_hashes: Mapping[str, str]
     mode: FileMode
+    accepted: Collection[str] = ()
+    """The extensions that the layout's trainers read, as they spell them. With none, any will do."""
+    earlier_classes: Sequence[str] = ()
+    """Those of the export that the folder holds, in the order of their indices."""
 
     files: dict[str, Wanted] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
@@ -135,6 +136,23 @@ class Plan:
     classes: list[str] = field(default_factory=list)
     """In the order of their indices."""
     findings: list[Finding] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.table, self.annotations = self.sources.table, self.sources.annotations
+        self.renaming, self.mask_hashes = self.sources.settings.map, self.sources.mask_hashes
+
+    def in_earlier_order(self, classes: Sequence[str]) -> list[str]:
+        """A model that was trained on the earlier export knows the classes by their indices. So new ones come last."""
+        earlier = () if set(classes).isdisjoint(self.earlier_classes) else self.earlier_classes
+        return list(dict.fromkeys([*earlier, *classes]))
+
+    def size_of(self, row: int) -> Size:
+        return self._sizes[row]
+
+    @cached_property
+    def _sizes(self) -> list[Size]:
+        assert self.table.measured is not None
+        return list(zip(*(self.table.measured[side].tolist() for side in ("width", "height")), strict=True))
 
     @cached_property
     def splits(self) -> list[int]:
@@ -156,13 +174,13 @@ class Plan:
         for item, stem, part in zip(
             items, distinct(stems, scopes or [""] * len(items), identities), parts, strict=True
         ):
-            yield item, stem, f"{stem}.{self._extension_of_variant(item.row, part[2]) if item.variant else part[2]}"
+            yield item, stem, f"{stem}.{self._extension(item, part[2])}"
 
     def add_image(self, item: Item, path: str) -> None:
         image, sha256 = self.table.path[item.row], self.table.sha256[item.row]
         if item.variant:
             wanted = self._variant(item.row, image, sha256, item.variant)
-            self.files[path] = wanted._replace(image=image, bits=self._measured("bits", item.row))
+            self.files[path] = wanted._replace(image=image, bits=self.measured("bits", item.row))
         else:
             self.files[path] = Wanted(self._recipe(image), sha256, image, image)
 
@@ -212,6 +230,7 @@ class Plan:
     def add_annotation(self, item: Item, path: str, image_name: str) -> None:
         """For the formats with a file for each image. `path` has no extension yet."""
         assert isinstance(self.annotations, Sidecars)
+        self.sources.verify([item.row])
         with self.annotations.needing(item.row):
             data = self.annotations.rewritten(item.row, self.edit(item, image_name))
         self.add_data(path + self.annotations.extension, data)
@@ -226,12 +245,27 @@ class Plan:
         )
 
     def edit(self, item: Item, image_name: str) -> Edit:
-        size = self._measured("width", item.row), self._measured("height", item.row)
-        return Edit(image_name, size, self.renaming, item.variant and item.variant.warp, item.variant is not None)
+        return Edit(
+            image_name,
+            self.size_of(item.row),
+            self.renaming,
+            item.variant and item.variant.warp,
+            item.variant is not None,
+        )
 
-    def _measured(self, name: str, row: int) -> int:
+    def measured(self, name: str, row: int) -> int:
         assert self.table.measured is not None
         return int(self.table.measured[name][row])
+
+    def _extension(self, item: Item, own: str) -> str:
+        """A JPEG that is called `.jfif` or `.JPEG` gets the extension that the trainer looks for."""
+        own = self._extension_of_variant(item.row, own) if item.variant else own
+        if not self.accepted or own in self.accepted or (len(self.accepted) > 1 and own.lower() in self.accepted):
+            return own
+        assert self.table.measured is not None
+        return next(
+            (one for one in _WRITABLE.get(self.table.measured["format"][item.row], ()) if one in self.accepted), own
+        )
 
     def _extension_of_variant(self, row: int, own: str) -> str:
         """That of the image's true format, if Pillow can write it, or else a lossless one that fits its mode."""
@@ -245,7 +279,7 @@ class Plan:
         return self.mode if self.mode == "copy" else f"{self.mode} {_digest(f'{self.table.root}/{source}')}"
 
     def _variant(self, row: int, source: str, sha256: str, variant: Variant) -> Wanted:
-        pixels = self._measured("width", row) * self._measured("height", row)
+        pixels = self.measured("width", row) * self.measured("height", row)
         return Wanted(f"variant {_digest(variant)}", sha256, source, variant=variant, pixels=pixels)
 
 

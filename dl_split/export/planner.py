@@ -1,11 +1,11 @@
 """From a split folder to the plan of an export, in the layout that fits its annotations."""
 
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from dl_split.annotations.model import Annotations
 from dl_split.checks.split_folder import manifest_leaks
 from dl_split.core.columns import Bools
 from dl_split.core.errors import ImpossibleRequestError, InputError, UsageError, suggest
@@ -18,10 +18,10 @@ from dl_split.core.text_files import with_unix_line_ends
 from dl_split.dataset.labels.words import GOOD
 from dl_split.export.layouts import anomalib, coco, folders, hf, labelme, lists, voc, yolo
 from dl_split.export.options import FILE_MODES, FileMode
-from dl_split.export.origin import ORIGIN, Origin, manifest_hash
+from dl_split.export.origin import CLASSES, ORIGIN, Origin, earlier_classes, manifest_hash
 from dl_split.export.plan import UNLABELLED, Extras, Item, Plan, items_of
-from dl_split.export.sources import refuse_unsafe_folder, verified_sources
-from dl_split.export.trainers import trainer_findings
+from dl_split.export.sources import Sources, refuse_unsafe_folder, verified_sources
+from dl_split.export.trainers import accepted_extensions, trainer_findings
 from dl_split.manifest.csv_files import state_files
 from dl_split.manifest.model import Manifest
 from dl_split.manifest.split_folder import SplitFolder
@@ -58,7 +58,7 @@ def plan_export(
         raise InputError(pending.message, pending.remedy)
     sources = verified_sources(folder, fold)
     table, annotations = sources.table, sources.annotations
-    layout = _chosen_layout(asked, annotations, bool(table.mask.any()))
+    layout = _chosen_layout(asked, sources)
 
     in_split = table.split != EXCLUDED
     usable = in_split & ~table.unlabelled & (layout == "lists" or ~_lacks_objects(manifest))
@@ -67,11 +67,14 @@ def plan_export(
             "No labelled image is in a split.", f"See what there is with `dl-split ls {argument(nearby(splits))}`."
         )
     items = items_of(table, usable, extras, annotations)
-    plan = Plan(out, table, items, annotations, manifest.settings.map, sources.mask_hashes, files)
+    plan = Plan(out, sources, items, files, accepted_extensions(layout), earlier_classes(out, layout))
     LAYOUTS[layout](plan)
+    sources.verify(np.flatnonzero(in_split).tolist())
+    plan.findings += _shifted_classes(plan)
+    plan.add_data(CLASSES, json.dumps(plan.classes).encode())
     _set_apart(plan, in_split & ~usable, copies=layout != "lists")
 
-    plan.findings += (*folder.news, *trainer_findings(layout, table, usable, files != "copy"))
+    plan.findings += (*folder.news, *trainer_findings(layout, plan, usable))
     if manifest.lock:  # Only a lock keeps a leak from being mended.
         plan.findings += manifest_leaks(manifest, f"Unlock, run `{update_command(splits)}` and export again.").findings
     if manifest.needs_search:
@@ -88,26 +91,40 @@ def plan_export(
     return plan, layout
 
 
-def _chosen_layout(asked: str | None, annotations: Annotations | None, has_masks: bool) -> str:
-    """The layout that was asked for, or the natural one. None may convert or drop annotations."""
+def _chosen_layout(asked: str | None, sources: Sources) -> str:
+    """The layout that was asked for, or the natural one."""
+    annotations = sources.annotations
     if asked is None:
-        return annotations.format if annotations else "folders"
+        if annotations and annotations.format in LAYOUTS:
+            return annotations.format
+        return "coco" if sources.has_objects() else "folders"
     if asked not in LAYOUTS:
         raise UsageError(f"--as {asked} is not a layout.", suggest(asked, LAYOUTS))
-    if annotations:
-        offered = [annotations.format, "lists", *(["folders"] if annotations.format == "labelme" else [])]
-        if asked not in offered:
-            raise UsageError(
-                f"The annotations are {annotations.title}, and a conversion to {asked} is not offered.",
-                f"Use --as {' or '.join(offered)}.",
-            )
-    elif asked not in _FOR_PLAIN_LABELS and not (asked == "voc" and has_masks):
+    if asked == "anomalib" and sources.has_objects():
+        raise UsageError(
+            "--as anomalib has no place for annotated objects.", "Use --as folders, which sorts them by verdict."
+        )
+    if asked not in _FOR_PLAIN_LABELS and not (
+        sources.table.mask.any() or sources.has_objects() or (annotations and asked in ("labelme", annotations.format))
+    ):
         hint = "Ultralytics' classifiers read --as folders." if asked == "yolo" else "Use --as folders, lists or hf."
         raise UsageError(
-            f"--as {asked} needs {asked} annotations, and the labels of this split folder come from none.",
+            f"--as {asked} needs annotated objects or masks, and this split folder has none.",
             f"{hint} If the images have annotations, split them with --labels annotations.",
         )
     return asked
+
+
+def _shifted_classes(plan: Plan) -> Iterator[Finding]:
+    index = {name: at for at, name in reversed(list(enumerate(plan.classes)))}
+    earlier = {name: at for at, name in reversed(list(enumerate(plan.earlier_classes)))}
+    if shifted := [
+        f"{name} from {at} to {index[name]}" for name, at in sorted(earlier.items()) if index.get(name, at) != at
+    ]:
+        message = f"Class indices have changed since the last export: {some(shifted)}."
+        yield finding(
+            "class-indices-changed", message, "A model that was trained on that one needs its own list of classes."
+        )
 
 
 def _lacks_objects(manifest: Manifest) -> Bools:

@@ -1,19 +1,23 @@
 """The files that an export is made from, verified against the manifest before anything is written."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from dl_split.annotations.detection import find_annotations
-from dl_split.annotations.model import Annotations
+from dl_split.annotations.model import MALFORMED, Annotations, BrokenError, Drawn, Size
+from dl_split.annotations.shapes import Form
 from dl_split.checks.split_folder import label_drift
-from dl_split.core.columns import Bools, blank, explode, ints, rows_of_paths, texts
+from dl_split.core.columns import Bools, blank, explode, ints, join_values, rows_of_paths, texts
 from dl_split.core.errors import InputError, UsageError
 from dl_split.core.phrases import count, some, update_command
+from dl_split.core.settings import Settings
 from dl_split.core.splits import EXCLUDED
-from dl_split.core.table import ImageTable
+from dl_split.core.table import BACKGROUND, ImageTable
 from dl_split.dataset.evidence import code_page_of
 from dl_split.export.ledger import is_export
 from dl_split.manifest.split_folder import SplitFolder
@@ -28,10 +32,65 @@ _FROM_PATHS = ("auto", "names", "folders", "none")
 
 @dataclass(frozen=True, slots=True)
 class Sources:
+    """Each annotation is compared with the manifest when it is read for the export, and so is read once."""
+
     table: ImageTable
     """With the measurements of the images that are in a split."""
     annotations: Annotations | None
     mask_hashes: dict[str, str]
+    mask_values: dict[str, tuple[int, ...]]
+    settings: Settings
+    update: str
+    _verified: set[int] = field(default_factory=set)
+
+    def shapes(self, row: int, size: Size) -> Drawn:
+        if not self.annotations or row not in self.annotations.file_of:
+            return Drawn([])
+        with self.needing(row):
+            drawn = self.annotations.shapes(row, size)
+        self._compare(
+            row,
+            [one.label for one in drawn.shapes if one.form != Form.TAG] or [one.label for one in drawn.shapes],
+            is_final=False,
+        )
+        return drawn
+
+    def has_objects(self) -> bool:
+        """Whether the annotations outline objects, rather than only classify the images."""
+        if not self.annotations:
+            return False
+        rows = np.flatnonzero(
+            (self.table.split != EXCLUDED) & (self.table.label != "") & (self.table.label != BACKGROUND)
+        )
+        if self.annotations.format in ("yolo", "coco", "voc"):
+            return True
+        return any(shape.form != Form.TAG for row in rows.tolist() for shape in self.shapes(row, (1, 1)).shapes)
+
+    def verify(self, rows: Iterable[int]) -> None:
+        for row in rows:
+            if row not in self._verified and self.annotations and row in self.annotations.file_of:
+                try:
+                    self._compare(row, self.annotations.objects(row).classes)
+                except BrokenError:
+                    if self.table.label[row] and not self.table.corrected[row]:
+                        with self.needing(row):
+                            raise
+
+    @contextmanager
+    def needing(self, row: int) -> Iterator[None]:
+        with self.annotations.needing(row) if self.annotations else nullcontext():
+            try:
+                yield
+            except (*MALFORMED, OSError) as error:
+                raise BrokenError(f"a mask cannot be decoded ({error})") from None
+
+    def _compare(self, row: int, classes: Sequence[str], is_final: bool = True) -> None:
+        names = {self.settings.map.get(name, name) for name in classes or [BACKGROUND]} - {""} or {BACKGROUND}
+        if self.table.corrected[row] or join_values(sorted(names)) == self.table.label[row]:
+            self._verified.add(row)
+        elif is_final:
+            cause = f"The label of {self.table.path[row]} has changed since the manifest was made."
+            raise InputError(cause, f"Record it with `{self.update}`.")
 
 
 def verified_sources(folder: SplitFolder, fold: int | None) -> Sources:
@@ -62,12 +121,11 @@ def verified_sources(folder: SplitFolder, fold: int | None) -> Sources:
     measured = np.zeros(len(table), MEASURED)
     measured[used] = scanned.measured[: len(paths)]
     annotations = _annotations(table, listing, used, record, update) if table.annotation.any() else None
-    if record.settings.labels not in _FROM_PATHS:
-        found = folder.dataset(listing)
-        broken = [one.message for one in found.findings if one.code == "annotation-broken"]
-        for stale in label_drift(folder.manifest, found.table, update):
-            raise InputError(" ".join([stale.message, *broken]), stale.remedy)
-    return Sources(replace(table, measured=measured), annotations, mask_hashes)
+    if record.settings.labels not in (*_FROM_PATHS, "annotations"):
+        for stale in label_drift(folder.manifest, folder.dataset(listing).table, update):
+            raise InputError(stale.message, stale.remedy)
+    values = {mask: scanned.mask_values.get(row, ()) for row, mask in enumerate(masks, len(paths))}
+    return Sources(replace(table, measured=measured), annotations, mask_hashes, values, record.settings, update)
 
 
 def _annotations(table: ImageTable, listing: Listing, used: Bools, record: Record, update: str) -> Annotations:

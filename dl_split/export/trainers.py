@@ -9,7 +9,7 @@ import numpy as np
 from dl_split.core.columns import Bools, per_value, texts
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count, some
-from dl_split.core.table import ImageTable
+from dl_split.export.plan import Plan
 
 
 class _Trainer(NamedTuple):
@@ -29,12 +29,21 @@ _TRAINERS = {
     "voc": (_Trainer("torchvision's VOC loader", "jpg"),),
 }
 _SMALLEST_YOLO_SIDE = 10
+_PILLOWS_LIMIT = 178_956_970
 
 
-def trainer_findings(layout: str, table: ImageTable, exported: Bools, is_linked: bool) -> Iterator[Finding]:
+def accepted_extensions(layout: str) -> list[str]:
+    """Those that all the layout's trainers read."""
+    lists = [trainer.extensions.split() for trainer in _TRAINERS.get(layout, ()) if trainer.extensions]
+    return [one for one in lists[0] if all(one in other for other in lists)] if lists else []
+
+
+def trainer_findings(layout: str, plan: Plan, exported: Bools) -> Iterator[Finding]:
+    table, is_linked = plan.table, plan.mode != "copy"
+    names = {wanted.image: path for path, wanted in plan.files.items() if wanted.image and not wanted.variant}
     assert table.measured is not None
     paths, measured = table.path[exported], table.measured[exported]
-    extension = texts(path[path.rfind(".") + 1 :].lower() for path in paths.tolist())
+    extension = texts(names.get(path, path).rpartition(".")[2].lower() for path in paths.tolist())
 
     def found(code: str, rows: Bools, problem: str, remedy: str) -> Iterator[Finding]:
         if affected := paths[rows].tolist():
@@ -55,6 +64,10 @@ def trainer_findings(layout: str, table: ImageTable, exported: Bools, is_linked:
                 "Apply ImageOps.exif_transpose in the loader.",
             )
             yield from found("trainer-misreads", measured["orientation"] > 1, problem, remedy)
+    is_huge = measured["width"].astype(np.int64) * measured["height"] > _PILLOWS_LIMIT
+    yield from found(
+        "trainer-skips", is_huge, "Pillow refuses {} as too large", "Set Image.MAX_IMAGE_PIXELS = None in the trainer."
+    )
     if layout == "yolo":
         tiny = np.minimum(measured["width"], measured["height"]) < _SMALLEST_YOLO_SIDE
         yield from found("trainer-skips", tiny, "Ultralytics drops {} with a side under 10 pixels", "Exclude them.")

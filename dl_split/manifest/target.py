@@ -80,6 +80,7 @@ def open_target(run: Run, folders: Sequence[Path], names: Collection[str], for_e
             values = values.of(replace(values.table, sets=Selector(values, sets).membership()[0]))
         manifest = folder.manifest
         return Opened(Selector(values, sets), manifest.links, folder.pictures, manifest.settings, folder.news, folder)
+    options.refuse_idle_root(folders)
     dataset = read_dataset(run, folders, options.settings())
     sets = sets_for(dataset, current_sets(options))
     refuse_cycles(sets.definitions)

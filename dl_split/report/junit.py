@@ -25,7 +25,7 @@ def to_junit(target: str, findings: Sequence[Finding], failing: Sequence[Severit
         outcome = SubElement(
             case, "failure" if found.severity in failing else "skipped", message=printable(found.message)
         )
-        outcome.text = "\n".join(map(printable, (found.remedy, *found.paths[:_MOST_PATHS])))
+        outcome.text = "\n".join(map(printable, (found.message, found.remedy, *found.paths[:_MOST_PATHS])))
     indent(suites)
     body: bytes = tostring(suites, encoding="us-ascii")
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + body.decode()

@@ -49,7 +49,7 @@ class Cache:
         self.file = file
         self.problem = problem
         """Why the usual cache is not in use, if it is not."""
-        self._database = sqlite3.connect(file, timeout=60)
+        self._database = sqlite3.connect(file, timeout=60, check_same_thread=False)
         try:
             self._database.executescript(_SCHEMA)
         except sqlite3.Error:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -85,12 +85,18 @@ def full_grey(data: bytes) -> Image.Image:
     with _opened(data) as image:
         image.draft("L", None)
         image.load()
-        grey = _to_eight_bits(image, data, shrink=False)[0].convert("L")
-        return (
-            grey
-            if (orientation := _orientation(image)) == 1
-            else Image.fromarray(_upright(np.asarray(grey), orientation))
-        )
+        return upright(_to_eight_bits(image, data, shrink=False)[0].convert("L"), orientation_of(image))
+
+
+def viewable(data: bytes, side: int = 0) -> Image.Image:
+    """A picture in 8 bits and upright, at its full size or shrunk to fit a square."""
+    with _opened(data) as image:
+        image.draft(None, (side, side) if side else None)
+        image.load()
+        shown = upright(_to_eight_bits(image, data, shrink=False)[0], orientation_of(image)).copy()
+    if side:
+        shown.thumbnail((side, side))
+    return shown
 
 
 @contextmanager
@@ -143,7 +149,7 @@ def _picture(image: Image.Image, data: bytes) -> Picture:
     bits, frames = _bits(image, data), getattr(image, "n_frames", 1)
     image.draft(None, (DECODE_SIDE, DECODE_SIDE))
     image.load()
-    orientation = _orientation(image)
+    orientation = orientation_of(image)
     eight_bit, black, white = _to_eight_bits(image, data, shrink=True)
     thumbnail = make_thumbnail(eight_bit)
     if orientation != 1:
@@ -155,16 +161,30 @@ def _picture(image: Image.Image, data: bytes) -> Picture:
     )
 
 
+def upright(image: Image.Image, orientation: int | None = None) -> Image.Image:
+    """An image as the scan sees it: turned by this orientation, or by its own."""
+    image.load()
+    swap, down, across = _UPRIGHT.get(orientation or orientation_of(image), (False, 1, 1))
+    steps = {
+        Image.Transpose.TRANSPOSE: swap,
+        Image.Transpose.FLIP_TOP_BOTTOM: down < 0,
+        Image.Transpose.FLIP_LEFT_RIGHT: across < 0,
+    }
+    return reduce(Image.Image.transpose, (step for step, is_needed in steps.items() if is_needed), image)
+
+
 def _upright(pixels: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
     swap, down, across = _UPRIGHT[orientation]
     return (pixels.swapaxes(0, 1) if swap else pixels)[::down, ::across]
 
 
-def _orientation(image: Image.Image) -> int:
+def orientation_of(image: Image.Image) -> int:
+    """By EXIF alone. Pillow would also follow XMP, which browsers and OpenCV do not."""
     if "exif" not in image.info or image.format == "TIFF":
         return 1
     try:
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        (exif := Image.Exif()).load(image.info["exif"])
+        orientation = exif.get(ExifTags.Base.Orientation)
     except Exception:  # Broken EXIF is no reason to lose a good picture.
         return 1
     return int(orientation) if orientation in _UPRIGHT else 1

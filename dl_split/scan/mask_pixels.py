@@ -27,18 +27,24 @@ def mask_values(image: Image.Image, file_format: str) -> tuple[int, ...]:
     return () if file_format == "JPEG" and len(values) > 1 and values[0] else values
 
 
-def _painted(image: Image.Image, file_format: str, flat_share: float) -> tuple[int, ...]:
+def painted_pixels(image: Image.Image) -> NDArray[Any]:
+    """A value for each pixel: its index, its grey level or `0xRRGGBB`."""
     if image.mode in ("LA", "RGBA") and _is_painted_in_alpha(image):
         image = image.getchannel("A")
     if len(image.getbands()) == 1:
         pixels = np.asarray(image.convert("L") if image.mode == "1" else image)
     else:
         colour = image.convert("RGB")
-        if colour.getcolors(_MOST_VALUES) is None:
-            return ()
         red, green, blue = (np.asarray(band) for band in colour.split())
         is_grey = np.array_equal(red, green) and np.array_equal(red, blue)
         pixels = red if is_grey else red.astype(np.uint32) << 16 | green.astype(np.uint32) << 8 | blue
+    return pixels
+
+
+def _painted(image: Image.Image, file_format: str, flat_share: float) -> tuple[int, ...]:
+    if len(image.getbands()) > 1 and image.convert("RGB").getcolors(_MOST_VALUES) is None:
+        return ()
+    pixels = painted_pixels(image)
     changes = pixels[:, 1:] != pixels[:, :-1]
     if file_format == "JPEG":
         # Compression blurs a mask, but leaves it black and white.

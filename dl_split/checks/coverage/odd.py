@@ -17,7 +17,7 @@ _FEWEST_OF_A_KIND = 5
 
 
 def odd_images(population: Population) -> tuple[OddImages, ...]:
-    """Each image is listed under the first kind that fits it."""
+    """Each image is listed under the first kind that fits it, the oddest first."""
     rows, labels = np.flatnonzero(population.present), population.labels
     if len(rows) < _FEWEST_IMAGES:
         return ()

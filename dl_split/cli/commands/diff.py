@@ -17,7 +17,7 @@ from dl_split.core.phrases import count
 @click.argument("first", metavar="A", type=options.PATH)
 @click.argument("second", metavar="B", type=options.PATH)
 @options.formats()
-@options.running
+@options.root
 def command(first: str, second: str, **given: Any) -> None:
     """Show what changed between two split folders.
 

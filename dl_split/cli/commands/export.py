@@ -27,7 +27,7 @@ def _amount(name: str, metavar: str, help: str) -> Callable[[options.F], options
     "--as",
     "layout",
     type=click.Choice(FORMATS, case_sensitive=False),
-    help="The layout.  [default: the annotations' own format, or folders]",
+    help="The layout.  [default: the annotations' own format, else coco, or folders]",
 )
 @click.option("--fold", metavar="N", type=int, help="Make this fold val, and the other folds train.")
 @click.option("--files", type=click.Choice(FILE_MODES), help="Copy the images, or link to them.  [default: copy]")

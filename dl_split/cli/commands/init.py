@@ -17,7 +17,8 @@ from dl_split.core.phrases import nearby
 @options.reading
 @options.dry_run
 @options.formats()
-@options.running
+@click.option("--config", metavar="FILE", type=options.PATH, help="The file to write.  [default: dl-split.yaml]")
+@options.workers
 def command(images: tuple[str, ...], **given: Any) -> None:
     """Write a commented dl-split.yaml that fits these images.
 

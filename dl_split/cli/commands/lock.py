@@ -15,7 +15,7 @@ from dl_split.core.phrases import count, nearby
 @click.argument("splits", type=options.PATH)
 @options.dry_run
 @options.formats()
-@options.running
+@options.root
 def command(splits: str, **given: Any) -> None:
     """Freeze a split folder that a model was trained on.
 

@@ -18,7 +18,9 @@ from dl_split.cli.summaries import edit_lines
 @options.where
 @options.dry_run
 @options.formats()
-@options.running
+@options.files
+@options.root
+@options.workers
 def command(splits: str, to: str, paths: tuple[str, ...], **given: Any) -> None:
     """Move images, with their groups, to another split.
 

@@ -36,7 +36,9 @@ from dl_split.report.tables import Table
 @click.option("--max-gap", metavar="P", type=float, help="Fail if train's accuracy is over P points above test's.")
 @click.option("--min-recall", metavar="P", type=float, help="Fail if a class's recall on test is under P percent.")
 @options.formats("terminal", "json", "markdown")
-@options.running
+@options.files
+@options.root
+@options.workers
 def command(splits: str, predictions: str, **given: Any) -> None:
     """Score a model's predictions on each split.
 

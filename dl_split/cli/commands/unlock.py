@@ -14,7 +14,6 @@ from dl_split.cli.commands.lock import view
 @click.argument("splits", type=options.PATH)
 @options.dry_run
 @options.formats()
-@options.running
 def command(splits: str, **given: Any) -> None:
     """Let a locked split folder change again.
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from dl_split.core.columns import Texts, join_values, per_value, split_values
 from dl_split.core.errors import InputError
@@ -21,21 +22,38 @@ def read_masks(mask: Texts, values: Mapping[str, tuple[int, ...]]) -> Labels:
             "--labels masks found no masks.",
             "Give each mask its image's size and stem, or name the masks with --masks PATTERN.",
         )
-    painted = _of_classes(mask, {path: _painted(path, found) for path, found in values.items()})
-    used = set[int]().union(*painted.values())
-    # As in VOC, white among small indices marks outlines that belong to no class.
-    has_void = any(_WHITE in found and len(found) > 1 for found in painted.values())
-    void = {_WHITE} if (has_void or 1 in used) and min(used) <= _MOST_GREY_CLASSES else set()
-    is_binary = _has_soft_edges(used) or len(used - void) <= 1
+    classes = MaskClasses.of(mask, values)
 
     def label(cell: str) -> str:
-        found = set[int]().union(*(painted[path] for path in split_values(cell)))
-        if is_binary:
+        found = set[int]().union(*(classes.painted[path] for path in split_values(cell)))
+        if classes.is_binary:
             return BAD if found else GOOD
-        return join_values(sorted(_class_name(value, max(used) > 0xFFFF) for value in found - void)) or GOOD
+        return join_values(sorted(map(classes.name_of, found - classes.void))) or GOOD
 
-    how = f"{'binary' if is_binary else 'indexed'} masks"
+    how = f"{'binary' if classes.is_binary else 'indexed'} masks"
     return Labels("masks", how, per_value(mask, lambda cell: cell and label(cell)))
+
+
+class MaskClasses(NamedTuple):
+    """What the values in a data set's masks mean."""
+
+    painted: dict[str, set[int]]
+    void: set[int]
+    is_binary: bool
+    is_colour: bool
+
+    @classmethod
+    def of(cls, mask: Texts, values: Mapping[str, tuple[int, ...]]) -> "MaskClasses":
+        painted = _of_classes(mask, {path: _painted(path, found) for path, found in values.items()})
+        used = set[int]().union(*painted.values())
+        # As in VOC, white among small indices marks outlines that belong to no class.
+        has_void = any(_WHITE in found and len(found) > 1 for found in painted.values())
+        void = {_WHITE} if (has_void or 1 in used) and min(used) <= _MOST_GREY_CLASSES else set()
+        return cls(painted, void, _has_soft_edges(used) or len(used - void) <= 1, max(used, default=0) > 0xFFFF)
+
+    def name_of(self, value: int) -> str:
+        # A mask that happens to hold only greys is read as grey levels.
+        return f"#{value if value > _WHITE else value * 0x010101:06x}" if self.is_colour else str(value)
 
 
 def _of_classes(mask: Texts, painted: dict[str, set[int]]) -> dict[str, set[int]]:
@@ -68,8 +86,3 @@ def _painted(path: str, values: tuple[int, ...]) -> set[int]:
 def _has_soft_edges(used: set[int]) -> bool:
     """Soft edges take every level up to white. Class indices stop well short of it."""
     return len(used) > _MOST_GREY_CLASSES and any(_HIGHEST_INDEX < value & 0xFF < _WHITE for value in used)
-
-
-def _class_name(value: int, is_colour: bool) -> str:
-    # A mask that happens to hold only greys is read as grey levels.
-    return f"#{value if value > _WHITE else value * 0x010101:06x}" if is_colour else str(value)

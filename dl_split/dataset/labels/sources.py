@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dl_split.annotations.detection import unread_findings
 from dl_split.core.columns import Texts, blank, factorize, join_values, per_value
 from dl_split.core.errors import InputError
 from dl_split.core.paths import relative
@@ -37,6 +38,8 @@ def read_labels(evidence: Evidence) -> Labels:
         labels = Labels("auto", f"the label field of {pattern.option}", label, class_folders=frozenset(label.tolist()))
     else:
         labels = _from_source(evidence)
+    if settings.labels == "auto" or evidence.decisions.labels_guessed:
+        findings += unread_findings(evidence.root, evidence.other_files, evidence.annotations)
     tables = evidence.tables
     columns = {
         name: cells for name, cells in fields_of(tables.joined, evidence.paths).items() if name not in labels.columns
@@ -58,10 +61,10 @@ def _from_source(evidence: Evidence) -> Labels:
         case "annotations":
             formats = evidence.annotations
             if formats and formats[0].file_of:
-                return read_annotations(formats, evidence.paths, evidence.decisions.reader > 1)
+                return read_annotations(evidence)
             unpaired = "".join(f" {found.message}" for one in formats for found in unpaired_findings(one))
             raise InputError(
-                f"No image has a YOLO, COCO, VOC or LabelMe annotation.{unpaired}",
+                f"No image has an annotation in a known format.{unpaired}",
                 "Name the folder that holds both images and annotations. They are paired by their stems.",
             )
         case "masks":
@@ -98,12 +101,12 @@ def _from_likeliest(evidence: Evidence) -> Labels:
     formats, images = evidence.annotations, len(evidence.paths)
     annotated = len(formats[0].file_of) if formats else 0
     if 10 * annotated >= images:
-        labels = read_annotations(formats, evidence.paths)
+        labels = read_annotations(evidence)
         return labels if 10 * annotated >= 9 * images else replace(labels, offers=_offers_beside(evidence, annotated))
     # A few stray annotations do not outweigh labels that every image has.
     labels = _from_tables_or_paths(evidence)
     if annotated and labels.source == "none":
-        return read_annotations(formats, evidence.paths)
+        return read_annotations(evidence)
     if annotated:
         return replace(labels, how=f"{labels.how}, not the {count(annotated, formats[0].title + ' annotation')}")
     return replace(labels, findings=(*labels.findings, *(f for one in formats for f in unpaired_findings(one))))

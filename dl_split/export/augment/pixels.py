@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from dl_split.annotations.geometry import Warp
 from dl_split.core.errors import UsageError
 from dl_split.export.augment.variants import Variant
-from dl_split.scan.decode import open_image
+from dl_split.scan.decode import open_image, orientation_of, upright
 
 Pixels = NDArray[Any]
 
@@ -26,9 +26,11 @@ def render(data: bytes, variant: Variant, extension: str, bits: int) -> bytes:
         if bits > 8 and len(opened.getbands()) > 1 and not variant.is_mask:
             return _render_deep_colour(data, variant, opened)
         # Coordinates describe the upright picture. Without a warp, pixels and orientation both stay.
-        image = ImageOps.exif_transpose(opened) if variant.warp else opened
+        image = upright(opened) if variant.warp else opened
         if variant.is_mask and variant.warp:
-            return _encoded(_warped_mask(image, variant.warp), opened, extension)
+            mask = _warped_mask(image, variant.warp)
+            mask.info = {key: value for key, value in mask.info.items() if key == "transparency"}  # It is upright now.
+            return _encoded(mask, opened, extension)
         image = _with_true_values(image)
         pixels = np.asarray(image)
         # Pillow keeps 16 bits as 32 in some formats, and cannot interpolate in the other byte order.
@@ -37,7 +39,7 @@ def render(data: bytes, variant: Variant, extension: str, bits: int) -> bytes:
         is_plain = changed.ndim == 2
         result = Image.fromarray(changed) if is_plain else Image.frombytes(image.mode, image.size, changed.tobytes())
         if not variant.warp and opened.format != "TIFF":
-            result.getexif()[ExifTags.Base.Orientation] = opened.getexif().get(ExifTags.Base.Orientation, 1)
+            result.getexif()[ExifTags.Base.Orientation] = orientation_of(opened)
         return _encoded(result, opened, extension)
 
 

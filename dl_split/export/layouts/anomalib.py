@@ -1,5 +1,6 @@
 """MVTec AD's layout, with settings for anomalib's `Folder` that keep it from splitting anew."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -20,6 +21,10 @@ def lay_out(plan: Plan) -> None:
     defect_of = {cell: "+".join(split_values(cell)) for cell in set(table.label[rows][table.verdict[rows] == BAD])}
     # No defect may take the folder of the good images, whatever its label.
     defect_of = {cell: f"not-{name}" if name.casefold() == GOOD else name for cell, name in defect_of.items()}
+    # anomalib refuses a path that is not ASCII.
+    defect_of = {
+        cell: re.sub("[^ -~]+", lambda letters: _in_ascii(letters[0]), name) for cell, name in defect_of.items()
+    }
     folder_of = class_folders(sorted(set(defect_of.values())))
     scopes = [GOOD if table.verdict[row] == GOOD else folder_of[defect_of[table.label[row]]] for row in rows]
     kinds: dict[int, set[str]] = defaultdict(set)
@@ -36,7 +41,15 @@ def lay_out(plan: Plan) -> None:
     for split in kinds.keys() - {TRAIN}:
         settings = _settings(plan, split, kinds[split], with_masks=not without_mask)
         plan.add_data(f"anomalib-{SPLITS[split]}.yaml", to_yaml(settings).encode())
+    if not str(plan.folder).isascii():
+        message = f"anomalib refuses a path that is not ASCII, as {plan.folder} is."
+        plan.findings.append(finding("trainer-skips", message, "Export to another folder."))
     plan.classes = [GOOD, BAD]
+
+
+def _in_ascii(letters: str) -> str:
+    """`ö` becomes `u00f6`, so that two names stay two."""
+    return "".join(f"u{ord(letter):04x}" for letter in letters)
 
 
 def _mask_folder(split: int, kind: str) -> str:

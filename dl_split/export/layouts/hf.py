@@ -4,10 +4,14 @@ Class folders would be unsafe there: it takes a class called `test_pad` for the 
 """
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
+from dl_split.annotations.shapes import Shape
+from dl_split.annotations.writing.scheme import AREAS, Scheme
 from dl_split.core.splits import SPLITS
 from dl_split.export.columns import class_indices, classes_of
+from dl_split.export.conversion import Conversion
 from dl_split.export.names import NOT_TEXT
 from dl_split.export.plan import Item, Plan
 
@@ -16,7 +20,10 @@ _UNSAFE = NOT_TEXT + r"|::|[*?\[\]]"
 
 
 def lay_out(plan: Plan) -> None:
-    classes = classes_of(plan.table)
+    conversion = Conversion(plan) if plan.sources.has_objects() else None
+    classes = plan.in_earlier_order(
+        list(dict.fromkeys([*classes_of(plan.table), *(conversion.used if conversion else ())]))
+    )
     plan.add_classes(classes)
     indices = class_indices(plan.table.label[[item.row for item in plan.items]], classes)
     # All splits must give a column the same type, so what one image needs decides for all.
@@ -30,9 +37,24 @@ def lay_out(plan: Plan) -> None:
             row |= {"label": list(found), "label_name": [classes[index] for index in found]}
         elif found:
             row |= {"label": found[0], "label_name": classes[found[0]]}
+        if conversion:
+            row["objects"] = _objects(conversion.shapes(item), conversion.scheme, classes)
         lines[item.split].append(json.dumps(row | _masks(plan, item, stem, mask_counts)) + "\n")
     for split, rows in lines.items():
         plan.add_data(f"{SPLITS[split]}/metadata.jsonl", "".join(rows).encode())
+    plan.findings += conversion.findings("The hf layout") if conversion else ()
+
+
+def _objects(shapes: Sequence[Shape], scheme: Scheme, classes: list[str]) -> dict[str, list[Any]]:
+    """Boxes as x, y, width and height in pixels."""
+    kept = list(scheme.keeping(shapes, AREAS))
+    scheme.lost["outlines, which became boxes"] += sum(bool(shape.parts) for shape in kept)
+    scheme.lost["keypoints"] += sum(len(shape.keypoints) for shape in kept)
+    boxes = [
+        [round(float(n), 2) for n in (left, top, right - left, bottom - top)]
+        for left, top, right, bottom in (shape.box for shape in kept)
+    ]
+    return {"bbox": boxes, "categories": [classes.index(shape.label) for shape in kept]}
 
 
 def _masks(plan: Plan, item: Item, stem: str, counts: set[int]) -> dict[str, str]:

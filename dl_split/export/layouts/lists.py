@@ -10,7 +10,7 @@ from dl_split.export.plan import Plan
 
 
 def lay_out(plan: Plan) -> None:
-    plan.add_classes(classes_of(plan.table))
+    plan.add_classes(plan.in_earlier_order(classes_of(plan.table)))
     for split in plan.splits:
         table = plan.table.take(ints(item.row for item in plan.items if item.split == split))
         files = file_columns(table, os.path.realpath(table.root))

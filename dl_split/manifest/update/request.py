@@ -1,6 +1,5 @@
 """Working out what a `split` or `update` is asked to do, before any image is looked at."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -73,11 +72,7 @@ def _first_request(options: Options, images: Folders | None, folder: Path, actio
     settings, folders = _with_default_ratio(options.settings()), options.folders(images)
     refuse_foreign(folder)
     root = common_parent(folders)
-    if options.root not in (None, root) and "DL_SPLIT_ROOT" not in os.environ:
-        raise UsageError(
-            f"--root says where the images of an existing split folder are. A new one's root is {root}.",
-            "Leave --root out. Folders that you add later may lie outside the root.",
-        )
+    options.refuse_idle_root(folders)
     usual_root = root if images else common_parent(options.config.images)
     record = Record(root, relative(usual_root, folder), _below(root, folders), settings, sets=current_sets(options))
     return Request(Snapshot(folder, {}, {}), None, record, replace(actions, redraw_val=False))

@@ -10,9 +10,15 @@ _FRAME = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 
 def outlines(warp: Floats) -> tuple[Html, Html]:
     """To lay over the first image and over the second. `warp` leads from one to the other."""
+    in_first, in_second = shared_corners(warp)
+    return _drawn(in_first), _drawn(in_second)
+
+
+def shared_corners(warp: Floats) -> tuple[Floats, Floats]:
+    """In each of the two frames, which both span -1 to 1."""
     linear, shift = warp[:, :2], warp[:, 2]
     in_second = _inside_frame(_FRAME @ linear.T + shift)
-    return _drawn((in_second - shift) @ np.linalg.pinv(linear).T), _drawn(in_second)
+    return (in_second - shift) @ np.linalg.pinv(linear).T, in_second
 
 
 def _inside_frame(corners: Floats) -> Floats:

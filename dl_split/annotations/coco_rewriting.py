@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from dl_split.annotations.bitmaps import from_coco, to_coco
 from dl_split.annotations.coco import Coco, CocoFile
 from dl_split.annotations.geometry import Box, Warp, bounds
 from dl_split.annotations.json_files import Json, name_in
@@ -124,8 +125,8 @@ def warped(annotation: Json, warp: Warp) -> Json:
     if "area" in new:
         new["area"] = round(float(new["area"]) * warp.area_factor, 2)
     if isinstance(outline, dict):
-        mask = _warped_mask(_decoded(outline), warp)
-        new["segmentation"] = {"size": outline["size"], "counts": _run_lengths(mask)}
+        mask = _warped_mask(from_coco(outline), warp)
+        new["segmentation"] = {"size": outline["size"], "counts": to_coco(mask)}
         if mask.any():
             down, across = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
             tight = (across[0], down[0], across[-1] + 1, down[-1] + 1)
@@ -149,31 +150,3 @@ def warped(annotation: Json, warp: Warp) -> Json:
 def _warped_mask(mask: NDArray[np.uint8], warp: Warp) -> NDArray[np.uint8]:
     image = Image.fromarray(mask)
     return np.asarray(image.transform(image.size, Image.Transform.AFFINE, warp.inverse()))
-
-
-def _decoded(outline: Json) -> NDArray[np.uint8]:
-    """Runs of 0 and of 1 take turns, down one column after another."""
-    (height, width), counts = outline["size"], outline["counts"]
-    runs = _unpacked(counts) if isinstance(counts, str) else counts
-    if sum(runs) != height * width:
-        raise ValueError
-    return np.repeat((np.arange(len(runs)) % 2).astype(np.uint8), runs).reshape(width, height).T
-
-
-def _unpacked(text: str) -> list[int]:
-    """Each letter holds five bits and a flag for more. From the fourth on, a run is a difference."""
-    runs: list[int] = []
-    value = shift = 0
-    for code in (ord(letter) - 48 for letter in text):
-        value, shift = value | (code & 31) << shift, shift + 5
-        if not code & 32:
-            value -= (code & 16) << (shift - 4)
-            runs.append(value + (runs[-2] if len(runs) > 2 else 0))
-            value = shift = 0
-    return runs
-
-
-def _run_lengths(mask: NDArray[np.uint8]) -> list[int]:
-    changes = np.flatnonzero(np.diff(mask.T.ravel(), prepend=0))
-    runs: list[int] = np.diff(changes, prepend=0, append=mask.size).tolist()
-    return runs

@@ -1,0 +1,50 @@
+"""FiftyOne's `labels.json`, for classification or detection. Its keys are the images' names without the extension."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dl_split.annotations.documents import Documents, Told
+from dl_split.annotations.json_files import name_in, parse_json
+from dl_split.annotations.model import Size
+from dl_split.annotations.shapes import Form, Shape
+
+
+class FiftyOne(Documents):
+    format, title, extensions = "fiftyone", "FiftyOne", (".json",)
+
+    def looks_right(self, start: str) -> bool:
+        has_labels = re.search(r'"labels"\s*:\s*\{', start) or len(start) > 60_000
+        return bool(re.match(r'[^{\[]*\{\s*"(classes"\s*:\s*(\[|null)|labels"\s*:\s*\{)', start) and has_labels)
+
+    def records(self, data: bytes, file: Path) -> Iterator[Told]:
+        content = parse_json(data, self.code_page)
+        if not isinstance(content.get("labels"), dict):
+            return
+        classes = [str(name) for name in content.get("classes") or ()]
+        self.declared_classes += classes
+        for name, targets in content["labels"].items():
+            listed = targets if isinstance(targets, list) else [targets]
+            yield Told([name], None if targets is None else (listed, classes))
+
+    def shapes_in(self, content: tuple[list[Any], list[str]], size: Size) -> Iterator[Shape]:
+        targets, classes = content
+        for target in targets:
+            one = target if isinstance(target, dict) else {"label": target}
+            if type(index := one["label"]) is int and classes and not 0 <= index < len(classes):
+                raise ValueError(f"there is no class {index}")
+            label = classes[index] if type(index) is int and classes else name_in(one, "label")
+            attributes = {key: one[key] for key in ("confidence",) if one.get(key) is not None} | (
+                one.get("attributes") or {}
+            )
+            if "bounding_box" not in one:
+                yield Shape(label, Form.TAG, attributes=attributes)
+            else:
+                x, y, width, height = map(float, one["bounding_box"])
+                yield Shape(
+                    label,
+                    Form.BOX,
+                    (x * size[0], y * size[1], (x + width) * size[0], (y + height) * size[1]),
+                    attributes=attributes,
+                )

@@ -1,0 +1,74 @@
+"""Shapes as one COCO file."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from dl_split.annotations.bitmaps import to_coco
+from dl_split.annotations.json_files import Json
+from dl_split.annotations.model import Size
+from dl_split.annotations.shapes import Form, Shape
+from dl_split.annotations.writing.scheme import AREAS, Scheme
+
+
+def coco_document(
+    images: Iterable[tuple[str, Size, Sequence[Shape]]], scheme: Scheme, numbers: tuple[Iterator[int], Iterator[int]]
+) -> bytes:
+    """`numbers` gives the ids of images and of annotations, so that no two files share one."""
+    encode, entries, annotations = msgspec.json.encode, [], []
+    for name, (width, height), shapes in images:
+        image_id = next(numbers[0])
+        entries.append(encode({"id": image_id, "file_name": name, "width": width, "height": height}))
+        for shape in scheme.keeping(shapes, (*AREAS, Form.POINTS), lambda *_: True):
+            own = {"id": next(numbers[1]), "image_id": image_id, "category_id": scheme.index(shape.label) + 1}
+            annotations.append(encode(own | _geometry(shape, (width, height), scheme)))
+    pose = {"keypoints": scheme.keypoints, "skeleton": []} if scheme.keypoints else {}
+    categories = encode(
+        [{"id": at, "name": name, "supercategory": "", **pose} for at, name in enumerate(scheme.classes, 1)]
+    )
+    pieces = (
+        b'{"info":{},"licenses":[],"categories":',
+        categories,
+        b',"images":[',
+        b",".join(entries),
+        b'],"annotations":[',
+        b",".join(annotations),
+        b"]}\n",
+    )
+    # pycocotools opens the file in the system's code page, so it holds only ASCII.
+    data = b"".join(pieces)
+    return (
+        data
+        if data.isascii()
+        else re.sub(r"[^\0-\x7f]", lambda letter: json.dumps(letter[0])[1:-1], data.decode()).encode()
+    )
+
+
+def _geometry(shape: Shape, size: Size, scheme: Scheme) -> Json:
+    left, top, right, bottom = shape.box
+    attributes = dict(shape.attributes or {})
+    entry: Json = {
+        "bbox": [round(left, 2), round(top, 2), round(right - left, 2), round(bottom - top, 2)],
+        "area": round(sum(map(_area, shape.parts)) if shape.parts else (right - left) * (bottom - top), 2),
+        "iscrowd": int(bool(attributes.pop("iscrowd", 0))),
+        "segmentation": [[round(value, 2) for value in part] for part in shape.parts],
+    }
+    if shape.bitmap:  # It has holes, which only runs can hold.
+        (pixels, x, y), whole = shape.bitmap(), np.zeros(size[::-1], np.uint8)
+        window = whole[int(y) : int(y) + pixels.shape[0], int(x) : int(x) + pixels.shape[1]]
+        window[:] = pixels[: window.shape[0], : window.shape[1]]
+        entry |= {"segmentation": {"size": list(whole.shape), "counts": to_coco(whole)}, "area": int(whole.sum())}
+    if scheme.keypoints:
+        entry |= {
+            "keypoints": [round(n, 2) for one in scheme.triples(shape) for n in one],
+            "num_keypoints": len(shape.keypoints),
+        }
+    return entry | ({"attributes": attributes} if attributes else {})
+
+
+def _area(flat: Sequence[float]) -> float:
+    xs, ys = flat[::2], flat[1::2]
+    return abs(sum(xs[at - 1] * ys[at] - xs[at] * ys[at - 1] for at in range(len(xs)))) / 2
