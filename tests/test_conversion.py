@@ -113,6 +113,13 @@ def test_each_tools_export_is_read_with_no_option(work, file):
     assert (objects["empty.jpg"], objects["my part.jpg"][0]["bbox"]) == ([], [20, 20, 50, 40])
 
 
+@pytest.mark.parametrize("index", [1, 1.0, "1", "dent"])
+def test_a_fiftyone_class_may_be_spelled_in_any_way(work, index):
+    work.image("in/a.jpg")
+    work.write("in/labels.json", json.dumps({"classes": ["rust", "dent"], "labels": {"a": index}}))
+    assert work.json("ls", "in").json[0]["label"] == "dent"
+
+
 CLASSIFIED = {
     "annotations.xml": """<annotations><version>1.1</version><image name="a.jpg"><tag label="OK"/></image>
         <image name="b.jpg"><tag label="NG"/></image></annotations>""",
@@ -220,7 +227,8 @@ def test_shapes_go_there_and_back_within_half_a_pixel(tmp_path, layout, outlines
     assert bool(result.findings("not-converted")) == loses
     for before, after in zip(objects, as_coco(work, there)["a.jpg"], strict=True):
         corners = [np.cumsum(np.reshape(one["bbox"], (2, 2)), axis=0) for one in (before, after)]
-        assert abs(corners[0] - corners[1]).max() <= 0.511
+        is_widened = layout == "voc" and min(before["bbox"][2:]) < 1  # Its smallest box is one pixel.
+        assert abs(corners[0] - corners[1]).max() <= 0.511 + is_widened
         for key in () if loses else before.keys() - {"bbox"}:
             assert abs(np.subtract(before[key], after[key])).max() <= 0.511
 

@@ -32,9 +32,11 @@ class FiftyOne(Documents):
         targets, classes = content
         for target in targets:
             one = target if isinstance(target, dict) else {"label": target}
-            if type(index := one["label"]) is int and classes and not 0 <= index < len(classes):
-                raise ValueError(f"there is no class {index}")
-            label = classes[index] if type(index) is int and classes else name_in(one, "label")
+            label = name_in(one, "label")
+            if classes and re.fullmatch(r"-?\d+(\.0*)?", label) and one["label"] not in classes:
+                if not 0 <= (index := int(float(label))) < len(classes):
+                    raise ValueError(f"there is no class {index}")
+                label = classes[index]
             attributes = {key: one[key] for key in ("confidence",) if one.get(key) is not None} | (
                 one.get("attributes") or {}
             )

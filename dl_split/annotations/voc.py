@@ -24,7 +24,7 @@ from dl_split.core.errors import UsageError
 from dl_split.core.text_files import CodePage
 
 FIRST_PIXEL = 1
-"""VOC counts pixels from 1."""
+"""VOC counts pixels from 1, and a box holds both its first pixel and its last."""
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
 
@@ -123,7 +123,7 @@ def _shape(label: str, element: Element) -> Shape:
     )
     if (box := _first(element, "bndbox")) is None:
         return shape
-    left, upper, right, lower = numbers(box, _SIDES)
+    (left, upper), (right, lower) = numbers(box, _SIDES[:2]), (_number(box, side) or 0 for side in _SIDES[2:])
     return shape._replace(form=Form.POLYGON if parts else Form.BOX, box=(left, upper, right, lower))
 
 

@@ -1,8 +1,10 @@
 """The real trainers load our exports. `make test-consumers` installs them all."""
 
 import os
+import shutil
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -173,3 +175,77 @@ def test_anomalib_mvtec_where_there_is_no_val(work):
 
     for split in ("train", "test"):
         assert_anomalib_has(MVTecADDataset(root=".", category="out", split=split), manifest, split)
+
+
+def read_by_supervision(kind):
+    """For each image of the source, the class and the corners of each object."""
+    reader = pytest.importorskip("supervision").DetectionDataset
+    parts = {
+        "yolo": lambda: [reader.from_yolo("images/images", "images/labels", "images/data.yaml")],
+        "voc": lambda: [reader.from_pascal_voc("images/JPEGImages", "images/Annotations")],
+        "coco": lambda: [reader.from_coco(f"images/{part}", f"images/{part}/coco.json") for part in "ab"],
+    }[kind]()
+    return {
+        Path(path).name: [(part.classes[index], box) for index, box in zip(found.class_id, found.xyxy, strict=True)]
+        for part in parts
+        for path, found in part.annotations.items()
+    }
+
+
+def read_by_ultralytics(split):
+    utils, dataset = pytest.importorskip("ultralytics.data.utils"), pytest.importorskip("ultralytics.data.dataset")
+    with patch.object(utils, "check_font"):  # It would download one.
+        data = utils.check_det_dataset(os.path.abspath("out/data.yaml"), autodownload=False)
+    for one in dataset.YOLODataset(img_path=data[split], data=data, augment=False).labels:
+        centres, sizes = (one["bboxes"][:, part] * one["shape"][::-1] for part in (slice(2), slice(2, 4)))
+        boxes = np.hstack([centres - sizes / 2, centres + sizes / 2])
+        yield one["im_file"], zip((data["names"][int(index)] for index in one["cls"].ravel()), boxes, strict=True)
+
+
+def corners(box):
+    return [box[0], box[1], box[0] + box[2], box[1] + box[3]]
+
+
+def read_by_pycocotools(split):
+    truth = pytest.importorskip("pycocotools.coco").COCO(f"out/{split}/_annotations.coco.json")
+    for number, image in truth.imgs.items():
+        objects = truth.imgToAnns[number]
+        yield image["file_name"], [(truth.cats[one["category_id"]]["name"], corners(one["bbox"])) for one in objects]
+
+
+def read_by_torchvision(split):
+    Path("VOCdevkit").mkdir(exist_ok=True)
+    shutil.copytree("out", "VOCdevkit/VOC2007", dirs_exist_ok=True)
+    for _, target in pytest.importorskip("torchvision.datasets").VOCDetection(".", "2007", split):
+        objects, sides = target["annotation"]["object"], ("xmin", "ymin", "xmax", "ymax")
+        boxes = [[float(one["bndbox"][side]) - ("min" in side) for side in sides] for one in objects]
+        yield target["annotation"]["filename"], zip((one["name"] for one in objects), boxes, strict=True)
+
+
+def read_by_datasets(split):
+    classes = [row["label"] for row in read_csv("out/classes.csv")]
+    for row in load_hf()[split]:
+        names = [classes[index] for index in row["objects"]["categories"]]
+        yield row["image"].filename, zip(names, map(corners, row["objects"]["bbox"]), strict=True)
+
+
+TRAINERS = {
+    "yolo": read_by_ultralytics,
+    "coco": read_by_pycocotools,
+    "voc": read_by_torchvision,
+    "hf": read_by_datasets,
+}
+
+
+@pytest.mark.parametrize("layout", TRAINERS)
+@pytest.mark.parametrize("kind", ["yolo", "coco", "voc"])
+def test_a_trainer_sees_the_boxes_that_supervision_reads_in_the_source(work, kind, layout):
+    data_set(work, kind, extension="jpg")
+    source = read_by_supervision(kind)
+    work.split(*PLAIN)
+    export(work, "--as", layout)
+    found = {Path(file).name: list(objects) for split in SPLITS for file, objects in TRAINERS[layout](split)}
+    assert found.keys() == source.keys()
+    for name, objects in source.items():
+        assert [label for label, _ in found[name]] == [label for label, _ in objects]
+        assert np.allclose([box for _, box in found[name]], [box for _, box in objects], atol=0.5)

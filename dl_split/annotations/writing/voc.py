@@ -20,7 +20,9 @@ def voc_text(shapes: Sequence[Shape], name: str, size: Size, scheme: Scheme) -> 
         scheme.lost["keypoints"] += len(shape.keypoints)
         flags = "".join(f"<{flag}>{int(bool((shape.attributes or {}).get(flag)))}</{flag}>" for flag in _FLAGS)
         lines += ("\t<object>", f"\t\t<name>{_text(shape.label)}</name>", f"\t\t<pose>Unspecified</pose>{flags}")
-        lines.append(f"\t\t<bndbox>{_numbered(('xmin', 'ymin', 'xmax', 'ymax'), shape.box)}</bndbox>")
+        left, upper, right, lower = map(round, shape.box)
+        pixels = (left, upper, max(right - 1, left), max(lower - 1, upper))
+        lines.append(f"\t\t<bndbox>{_numbered(('xmin', 'ymin', 'xmax', 'ymax'), pixels)}</bndbox>")
         for part in shape.parts:
             tags = [f"{'xy'[at % 2]}{at // 2 + 1}" for at in range(len(part))]
             lines.append(f"\t\t<polygon>{_numbered(tags, part)}</polygon>")
