@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
-.PHONY: demo test test-consumers lint docs sample-data bench clean
+.PHONY: demo test test-windows test-consumers lint docs sample-data bench clean
 
 demo: $(INSTALLED)
 	$(BIN)/dl-split split sample_data -o splits
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto
+
+test-windows: $(INSTALLED)
+	scripts/test_windows.sh
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

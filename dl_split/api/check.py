@@ -1,6 +1,6 @@
 """`check`: the CI gate, for split folders, exports, and data sets that other tools have split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -19,6 +19,7 @@ from dl_split.export.verify import UnfinishedExportError, audit_export
 from dl_split.manifest.store import is_split_folder
 from dl_split.report.files import write_html
 from dl_split.scan.run import Run
+from dl_split.scan.walk import STAMPS_TELL
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,7 @@ def check(
     True
     """
     try:
-        audited = audit(run, target, named_splits(train, val, test))
+        audited = audit(replace(run, trusts_stamps=STAMPS_TELL), target, named_splits(train, val, test))
     except UnfinishedExportError as unfinished:
         found = finding("export-unfinished", unfinished.cause, unfinished.remedy)
         nothing, folder = Tally((), Count("all", (0, 0, 0), (0, 0, 0)), (), {}), unfinished.folder

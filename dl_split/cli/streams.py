@@ -1,5 +1,6 @@
 """Raw input and output: progress on stderr, data on stdout, paths from stdin."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +21,9 @@ def write(text: str | bytes) -> None:
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows calls a closed pipe invalid.
+            raise
         # Python flushes once more on exit, and must then find something to write to.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 

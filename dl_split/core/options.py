@@ -46,7 +46,7 @@ class Options:
             typed_settings({name: value for name, value in keywords.items() if name in ABOUT}, Path.cwd()),
             absolute(root) if root else None,
             absolute(keywords["sets"]) if "sets" in keywords else config.sets,
-            min(jobs or _cores(), 61),  # The most processes that Windows can wait for.
+            min(jobs or _cores(), 60),  # Windows cannot wait for more, beside the pool's own handles.
             keywords.get("scheduler", config.scheduler),
             keywords.get("progress", no_progress),
             absolute(keywords["corrections"]) if "corrections" in keywords else config.corrections,

@@ -39,6 +39,11 @@ def on_disk(root: str, path: str) -> str:
     )
 
 
+def leads_elsewhere(entry: os.DirEntry[str]) -> bool:
+    """Whether this is a symlink or, on Windows, a junction. Their tags share the bit of a "name surrogate"."""
+    return entry.is_symlink() or bool(getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) & 0x20000000)
+
+
 def common_parent(folders: Sequence[Path]) -> Path:
     try:
         return Path(os.path.commonpath(folders))
@@ -104,7 +109,8 @@ class PathMatcher:
         for path in (os.fspath(one) for one in written):
             found = self.find(path, Path.cwd())
             if not found:
-                raise InputError(f"No image is called {path}.", "Spell it as in the manifest or as on disk.")
+                piped = " PowerShell pipes other letters as ?, unless $OutputEncoding is UTF-8." * ("?" in path)
+                raise InputError(f"No image is called {path}.", f"Spell it as in the manifest or as on disk.{piped}")
             if len(found) > 1:
                 choices = some([self.paths[row] for row in found])
                 raise UsageError(f"{path} could mean {choices}.", "Give more of its path.")

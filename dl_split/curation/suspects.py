@@ -1,7 +1,7 @@
 """Labels that are likely wrong: those that linked images contradict, and those that a model is sure to be."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -60,14 +60,12 @@ def _contradicted(target: Opened) -> Iterator[Suspect]:
         for row in members.tolist():
             of_content[links.copy[row]].append(row)
         for row in members.tolist():
+            fellows = [other for content in _outwards(near, links.copy[row]) for other in of_content.get(content, ())]
+            fellows = [other for other in fellows if other != row][:_NEIGHBOURS]
             # In a long chain, such as a video, the label may well change along the way.
-            close = (
-                other for content in (links.copy[row], *near[links.copy[row]]) for other in of_content.get(content, ())
-            )
-            fellows = [other for other in (members.tolist() if len(members) <= _NEIGHBOURS else close) if other != row][
-                :_NEIGHBOURS
-            ]
-            if against := [other for other in fellows if label[other] != label[row]]:
+            against = [other for other in fellows if label[other] != label[row]]
+            is_direct = any(links.copy[other] in (links.copy[row], *near[links.copy[row]]) for other in against)
+            if against and (is_direct or 2 * len(against) >= len(fellows)):
                 # Of two that disagree, the one that looks less like its class is likelier wrong.
                 odds = (
                     3.0 ** (2 * len(against) - len(fellows) - 1)
@@ -86,6 +84,16 @@ def _contradicted(target: Opened) -> Iterator[Suspect]:
                     why,
                     (*against, *(one for one in fellows if one not in against)),
                 )
+
+
+def _outwards(near: Mapping[int, set[int]], start: int) -> list[int]:
+    """The contents that the fewest links lead to. Only enough links to join a group are recorded."""
+    reached = [start]
+    for content in reached:
+        if len(reached) > _NEIGHBOURS:
+            break
+        reached += sorted(near[content].difference(reached))
+    return reached
 
 
 def _unlike_its_class(target: Opened, rows: Ints, voters: Ints, label: Ints) -> Floats:

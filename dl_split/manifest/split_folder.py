@@ -174,6 +174,7 @@ class SplitFolder:
 def _picture_ids(manifest: Manifest, scanner: Scanner) -> Ints:
     """Each image's id in the cache. Images that the cache lacks are read, if they can be."""
     table, cache, lost = manifest.table, scanner.run.cache, manifest.lost
+    cache.use(table.root)
     hashes = table.sha256.tolist()
     ids = cache.ids(hashes)
     if unknown := {

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -14,10 +15,10 @@ from platformdirs import user_cache_path
 
 from dl_split.core.paths import absolute
 
+# No write-ahead log: it needs shared memory, and the cache may lie on a share.
 _SCHEMA = """
-PRAGMA journal_mode = WAL;
+PRAGMA journal_mode = TRUNCATE;
 PRAGMA synchronous = NORMAL;
-PRAGMA wal_autocheckpoint = 16000;
 PRAGMA cache_size = -131072;
 CREATE TABLE IF NOT EXISTS pictures (
     id INTEGER PRIMARY KEY, sha256 TEXT UNIQUE, measured BLOB, mask_values TEXT
@@ -28,6 +29,7 @@ CREATE TABLE IF NOT EXISTS thumbnails (id INTEGER PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS files (
     root BLOB, path BLOB, stamp INTEGER, picture INTEGER, PRIMARY KEY (root, path)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS roots (root BLOB PRIMARY KEY, used REAL);
 CREATE TABLE IF NOT EXISTS results (folder BLOB PRIMARY KEY, inputs TEXT, result BLOB);
 """
 _PER_QUERY = 900
@@ -49,8 +51,11 @@ class Cache:
         self.file = file
         self.problem = problem
         """Why the usual cache is not in use, if it is not."""
+        self._in_use: set[bytes] = set()
         self._database = sqlite3.connect(file, timeout=60, check_same_thread=False)
         try:
+            if not file.stat().st_size:
+                self._database.execute("PRAGMA auto_vacuum = FULL")
             self._database.executescript(_SCHEMA)
         except sqlite3.Error:
             self.close()
@@ -63,6 +68,32 @@ class Cache:
         """The path, stamp and picture id of each file that was read under `root`."""
         query = "SELECT path, stamp, picture FROM files WHERE root = ?"
         return self._database.execute(query, [os.fsencode(root)])
+
+    def use(self, root: Path) -> None:
+        """Note that the images under `root` are still needed. A repeated run need not write for that."""
+        key, now = os.fsencode(root), time.time()
+        self._in_use.add(key)
+        if not self._database.execute("SELECT 1 FROM roots WHERE root = ? AND used > ?", [key, now - 3600]).fetchall():
+            with self._database as database:
+                database.execute("INSERT OR REPLACE INTO roots VALUES (?, ?)", [key, now])
+
+    def shrink_to(self, limit: int) -> None:
+        """Forget what no file holds any more, and then the data sets that were used longest ago, but none in use."""
+        roots = [root for (root,) in self._database.execute("SELECT root FROM roots ORDER BY used").fetchall()]
+        idle = [root for root in roots if root not in self._in_use]
+        for root in [b"", *idle] if idle or self._database.total_changes else ():
+            if self.file.stat().st_size <= limit:
+                return
+            with self._database as database:
+                database.execute("DELETE FROM files WHERE root = ?", [root])
+                database.execute("DELETE FROM roots WHERE root = ?", [root])
+                database.execute("DELETE FROM results WHERE ? != x''", [root])
+                for table in ("pictures", "signatures", "spots", "thumbnails"):
+                    database.execute(f"DELETE FROM {table} WHERE id NOT IN (SELECT picture FROM files)")
+
+    def forget_results(self) -> None:
+        with self._database as database:
+            database.execute("DELETE FROM results")
 
     def has_read(self, root: Path) -> bool:
         query = "SELECT 1 FROM files WHERE root = ? LIMIT 1"

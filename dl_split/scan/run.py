@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from dl_split.core.options import Options
 from dl_split.scan.cache import Cache, cache_file
+from dl_split.scan.cache_limit import cache_limit, kept_within
 
 T = TypeVar("T")
 
@@ -18,15 +19,17 @@ T = TypeVar("T")
 class Run:
     options: Options
     cache: Cache
+    trusts_stamps: bool = True
+    """Whether a file with a known stamp is taken to have the known content."""
 
 
 def carry_out(work: Callable[[Run], T], options: Options) -> T:
     """Do `work` with the user's cache. If that cache fails, do it again with a temporary one."""
-    file = cache_file()
+    file, limit = cache_file(), cache_limit()
     try:
         with suppress(OSError):  # SQLite reports a missing folder in turn.
             file.parent.mkdir(parents=True, exist_ok=True)
-        with closing(Cache(file)) as usual:
+        with closing(Cache(file)) as usual, kept_within(limit, usual):
             return work(Run(options, usual))
     except sqlite3.DatabaseError as error:
         problem = f"{file}: {error}"

@@ -42,9 +42,13 @@ class Scanner:
 
     def scan(self, listing: Listing) -> Scanned:
         """Hash and measure every picture file."""
-        picture = self._unchanged(listing)
+        self.run.cache.use(listing.root)
+        by_stamp = self._unchanged(listing)
+        picture = by_stamp * self.run.trusts_stamps
         problem = blank(len(picture))
         decoded = self._read(listing, picture, problem) if not picture.all() else 0
+        if np.any((by_stamp != picture) & (by_stamp != NO_PICTURE)):
+            self.run.cache.forget_results()  # They rest on the stamps too.
         sha256, measured, values = self.recall(picture)
         too_large = measured["width"].astype(np.int64) * measured["height"] > self.max_pixels
         for row in np.flatnonzero(too_large):  # Cached under a higher limit; the result may not depend on that.

@@ -13,11 +13,13 @@ from pathlib import Path
 from dl_split.annotations.beside import files_beside
 from dl_split.core.errors import InputError
 from dl_split.core.options import Progress, no_progress
-from dl_split.core.paths import relative
+from dl_split.core.paths import leads_elsewhere, relative
 
 EXPORT_MARKER = ".dl-split-export"
 """What the top of an export holds, so that a scan from above does not count its images twice."""
 
+STAMPS_TELL = os.name != "nt"
+"""Windows has no time of change that a program cannot set, so there a file can change and keep its stamp."""
 HIDDEN, OWN, UNLISTABLE = "hidden or system", "dl-split's own", "folders that cannot be listed"
 
 _SYSTEM_NAMES = {
@@ -83,13 +85,12 @@ def walk(folders: Sequence[Path], root: Path, progress: Progress = no_progress) 
             listing.skipped[OWN].append(prefix)
             continue
         for subfolder in _list_files(entries, prefix, listing):
-            enqueue = queue.append if subfolder.is_symlink() else queue.appendleft
-            enqueue((subfolder.path, f"{prefix}{subfolder.name}/", subfolder.is_symlink()))
+            enqueue = queue.append if (is_link := leads_elsewhere(subfolder)) else queue.appendleft
+            enqueue((subfolder.path, f"{prefix}{subfolder.name}/", is_link))
         progress("Listing", len(listing.images), 0)
     for file in (*files_beside(folders), *(() if len(folders) == 1 else _tables_in(root))):
         with suppress(OSError):
-            status = file.stat()
-            listing.others[relative(file, root)] = _size_and_stamp(status, status.st_ino)
+            listing.others[relative(file, root)] = _size_and_stamp(file.stat())
     listing.images = dict(sorted(listing.images.items()))
     listing.others = dict(sorted(listing.others.items()))
     return listing
@@ -125,7 +126,7 @@ def _list_files(entries: list[os.DirEntry[str]], prefix: str, listing: Listing) 
         elif stat.S_ISREG(status.st_mode):
             _, dot, extension = name.rpartition(".")
             files = listing.images if dot and is_picture_extension(extension) else listing.others
-            files[path] = _size_and_stamp(status, status.st_ino or entry.inode())
+            files[path] = _size_and_stamp(status)
         elif stat.S_ISDIR(status.st_mode):
             subfolders.append(entry)
         else:
@@ -133,9 +134,9 @@ def _list_files(entries: list[os.DirEntry[str]], prefix: str, listing: Listing) 
     return subfolders
 
 
-def _size_and_stamp(status: os.stat_result, inode: int) -> tuple[int, int]:
+def _size_and_stamp(status: os.stat_result) -> tuple[int, int]:
     """Tools that replace a file can restore its size and modification time, but not its change time or inode."""
-    return status.st_size, hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode))
+    return status.st_size, hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
 def _has_hidden_attribute(status: os.stat_result) -> bool:

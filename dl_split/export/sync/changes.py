@@ -8,11 +8,11 @@ from pathlib import Path
 
 from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, finding
-from dl_split.core.paths import folder_of
+from dl_split.core.paths import folder_of, leads_elsewhere
 from dl_split.core.phrases import count, some
 from dl_split.export.ledger import FOLDER, SET_ASIDE, TEXT, UNFINISHED, Entry, Ledger, hash_of, parse_ledger, stamp_of
 from dl_split.export.plan import Plan
-from dl_split.scan.walk import EXPORT_MARKER, is_picture_extension
+from dl_split.scan.walk import EXPORT_MARKER, STAMPS_TELL, is_picture_extension
 
 
 @dataclass(slots=True)
@@ -70,7 +70,7 @@ def compare(plan: Plan, recorded: bytes) -> Changes:
 def _judge(path: str, entry: Entry, file: os.DirEntry[str], plan: Plan, changes: Changes) -> None:
     status, wanted = os.lstat(file), plan.files.get(path)
     stamp, content = stamp_of(status), entry.content
-    if stamp == entry.stamp:
+    if stamp == entry.stamp and (STAMPS_TELL or not stat.S_ISREG(status.st_mode)):
         is_intact = True
     elif not stat.S_ISREG(status.st_mode):
         is_intact = (
@@ -124,9 +124,9 @@ def _present(export: Path, folders: list[str]) -> dict[str, os.DirEntry[str]]:
     for folder in (UNFINISHED, *folders):
         if (entry := present.get(folder)) is None:
             continue
-        if not entry.is_dir(follow_symlinks=False):
+        if (is_link := leads_elsewhere(entry)) or not entry.is_dir():
             raise InputError(
-                f"{entry.path} is a {'link' if entry.is_symlink() else 'file'}, where the export needs a folder.",
+                f"{entry.path} is a {'link' if is_link else 'file'}, where the export needs a folder.",
                 "Move it away, or name a new or empty folder with -o.",
             )
         if folder != UNFINISHED:

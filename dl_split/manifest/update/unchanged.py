@@ -24,6 +24,7 @@ def recall(run: Run, request: Request, listing: Listing, kind: type[T]) -> T | N
     folder, actions = request.snapshot.folder, request.actions
     if request.draws or actions.redraw_val or actions.relink or not is_settled(folder):
         return None
+    run.cache.use(listing.root)
     known = run.cache.recall(folder, _inputs(run, request.record, listing, folder))
     return msgspec.convert(json.loads(known), kind, dec_hook=lambda kind, value: kind(value)) if known else None
 
