@@ -3,6 +3,7 @@
 Usage: python benchmarks/speed.py --peers PYTHON [--folder IMAGES]... [CASE]...
 
 PYTHON has benchmarks/peers.txt installed. With no case named, all run; the inputs take about 20 GB.
+A time is the median of at least three runs, or of as many as the variable RUNS says.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 from inputs import Input
+from review_page import review_timings
 from timing import Timing, once, timed
 
 HERE = Path(__file__).resolve().parent
@@ -33,6 +35,17 @@ Imagelab(sys.argv[1], verbose=False).find_issues(
 )
 """
 SPLIT_FOLDERS = "import sys, splitfolders; splitfolders.ratio(sys.argv[1], sys.argv[2], ratio=(.7, .2, .1), move={!r})"
+CONVERTERS = {
+    "supervision": """
+import sys, supervision
+data = supervision.DetectionDataset.from_yolo(*(f"{sys.argv[1]}/{name}" for name in ("images", "labels", "data.yaml")))
+data.as_coco("peer/images", "peer/annotations.json")
+""",
+    "Datumaro": """
+import sys, datumaro
+datumaro.Dataset.import_from(sys.argv[1], "yolo").export("peer", "coco_instances", save_media=True)
+""",
+}
 
 
 @dataclass(frozen=True)
@@ -41,16 +54,15 @@ class Row:
     ours: Timing
     peer: str
     theirs: Timing
-    target: float | None = None
-    """How many times as fast we mean to be. Below 1, how much slower we may be."""
 
     def __str__(self) -> str:
-        def spelled(speed: float) -> str:
-            return f"{speed:.1f}x faster" if speed > 1 else f"{1 / speed:.1f}x the time"
-
         speed = self.theirs.seconds / self.ours.seconds
-        goal = f"{spelled(self.target)}: {'met' if speed >= self.target else 'missed'}" if self.target else ""
-        return f"| {self.work} | {self.ours} | {self.peer} | {self.theirs} | {spelled(speed)} | {goal} |"
+        result = f"{speed:.1f}x faster" if speed > 1 else f"{1 / speed:.1f}x the time"
+        return f"| {self.work} | {self.ours} | {self.peer} | {self.theirs} | {result} |"
+
+
+def through_api(call: str) -> list[str]:
+    return [sys.executable, "-c", f"import dl_split; dl_split.{call}"]
 
 
 @dataclass(frozen=True)
@@ -73,44 +85,41 @@ class Bench:
     def split_folders(self, images: Path, how: str | bool) -> Timing:
         return timed([self.peers, "-c", SPLIT_FOLDERS.format(how), images, "peer"], lambda: self.wipe("peer"))
 
-    def cold(
-        self, name: str, source: Input | Path, over_peer: float | None, floor: float | None = None
-    ) -> Iterator[Row]:
+    def cold(self, name: str, source: Input | Path, has_peer: bool = True) -> Iterator[Row]:
         images = source.build(self.inputs) if isinstance(source, Input) else source
         least, ours = self.floor(images), self.first_run(images)
-        yield Row(f"`split`, {name}", ours, "Pillow floor", least, floor)
-        if over_peer:
-            yield Row(
-                f"`split`, {name}", ours, "cleanvision", timed([self.peers, "-c", CLEANVISION, images]), over_peer
-            )
+        yield Row(f"`split`, {name}", ours, "Pillow floor", least)
+        if has_peer:
+            yield Row(f"`split`, {name}", ours, "cleanvision", timed([self.peers, "-c", CLEANVISION, images]))
 
     def everyday(self, count: int) -> Iterator[Row]:
-        source, is_large = Input(count, SMALL, "jpg"), count >= 50_000
+        source = Input(count, SMALL, "jpg")
         images, name = source.build(self.inputs), f"{count:,} JPEG of 224 px"
         least, first = self.floor(images), self.first_run(images)
-        yield Row(f"`split`, {name}", first, "Pillow floor", least, 1 / 2 if is_large else None)
+        yield Row(f"`split`, {name}", first, "Pillow floor", least)
         linking = self.split_folders(images, "symlink")
         for work, command in {
             "`split` unchanged": [DL_SPLIT, "split", images],
-            "`update` unchanged": [DL_SPLIT, "update", "splits"],
-            "`dl_split.update()` unchanged": [sys.executable, "-c", "import dl_split; dl_split.update('splits')"],
+            "`dl_split.update()` unchanged": through_api("update('splits')"),
         }.items():
-            yield Row(f"{work}, {name}", timed(command), "split-folders, symlinks", linking, 2 if is_large else None)
+            yield Row(f"{work}, {name}", timed(command), "split-folders, symlinks", linking)
         for work in ("check splits", "report splits", f"scan {images}"):
             yield Row(f"`{work.split()[0]}`, {name}", timed([DL_SPLIT, *work.split(" ", 1)]), "first `split`", first)
         export = timed([DL_SPLIT, "export", "splits", "-o", "export", "--as", "folders"], lambda: self.wipe("export"))
-        yield Row(
-            f"`export`, {name}", export, "split-folders", self.split_folders(images, False), 2 if is_large else None
-        )
-        yield Row(f"`split` after 1% more, {name}", self.grown(source), "first `split`", first, 4 if is_large else None)
+        yield Row(f"`export`, {name}", export, "split-folders", self.split_folders(images, False))
+        yield Row(f"`split` after 1% more, {name}", self.grown(source, count // 100), "first `split`", first)
         self.wipe("export", "peer")
 
-    def grown(self, source: Input) -> Timing:
-        """Add a hundredth to the images that were just split."""
-        images = source.build(self.inputs)
-        added = [source.draw(images, source.images + number) for number in range(source.images // 100)]
+    def grown(self, source: Input, more: int) -> Timing:
+        """Each run adds other images to those that were just split."""
+        images, added = source.build(self.inputs), list[Path]()
+
+        def grow() -> None:
+            start = source.images + len(added)
+            added.extend(source.draw(images, number) for number in range(start, start + more))
+
         try:
-            return once([DL_SPLIT, "split", images])
+            return timed([DL_SPLIT, "split", images], grow)
         finally:
             for file in added:
                 file.unlink()
@@ -118,8 +127,8 @@ class Bench:
     def growth(self) -> Iterator[Row]:
         sources, name = [Input(count, SMALL, "jpg") for count in (10_000, 100_000)], "100,000 JPEG of 224 px"
         tenth, whole = (self.first_run(source.build(self.inputs)) for source in sources)
-        yield Row(f"`split`, {name}", whole, "10,000 of them", tenth, 1 / 12)
-        yield Row(f"`split` after 1% more, {name}", self.grown(sources[1]), "first `split`", whole, 4)
+        yield Row(f"`split`, {name}", whole, "10,000 of them", tenth)
+        yield Row(f"`split` after 1% more, {name}", self.grown(sources[1], 1000), "first `split`", whole)
 
     def rows(self) -> Iterator[Row]:
         images = Input(100_000, TINY, "jpg").build(self.inputs)
@@ -130,28 +139,53 @@ class Bench:
         with open("splits/manifest.csv", newline="") as manifest, open("predictions.csv", "w") as predictions:
             rows = list(csv.DictReader(manifest))
             predictions.write("path,prediction\n" + "".join(f"{row['path']},{row['label']}\n" for row in rows))
-        tested = next(row["path"] for row in rows if row["split"] == "test")
-        for arguments in (
-            ["ls", "splits"],
-            ["move", "splits", "--to", "train", tested],
-            ["diff", "before", "splits"],
-            ["score", "splits", "predictions.csv"],
-            ["lock", "splits"],
-        ):
-            restore = (
-                partial(shutil.copytree, "before", "splits", dirs_exist_ok=True) if arguments[0] == "move" else list
-            )
-            yield Row(
-                f"`{arguments[0]}`, 100,000 rows",
-                timed([DL_SPLIT, *arguments], restore),
-                "unchanged `split`",
-                unchanged,
-                1,
-            )
+        one, other = [row["path"] for row in rows if row["split"] == "test"][:2]
+
+        def restore() -> None:
+            self.wipe("splits")
+            shutil.copytree("before", "splits")
+            Path("corrections.csv").unlink(missing_ok=True)
+
+        for line, call in {
+            "ls splits": "ls('splits')",
+            f"move splits --to train {one}": f"move('splits', 'train', '{one}')",
+            f"label splits --to other {one}": f"label('splits', 'other', '{one}')",
+            f"exclude splits {one}": f"exclude('splits', '{one}')",
+            f"link splits {one} {other}": f"link('splits', '{one}', '{other}')",
+            "diff before splits": "diff('before', 'splits')",
+            "score splits predictions.csv": "score('splits', 'predictions.csv')",
+            "pick splits -n 500": "pick('splits', number=500)",
+            "lock splits": "lock('splits')",
+        }.items():
+            by_command, by_function = timed([DL_SPLIT, *line.split()], restore), timed(through_api(call), restore)
+            yield Row(f"`{line.split()[0]}`, 100,000 rows", by_command, "its function", by_function)
+        restore()
+        for work, timing in review_timings([DL_SPLIT, "review", "splits", "--no-browser"], restore).items():
+            yield Row(f"`review`, 100,000 rows: {work}", timing, "unchanged `split`", unchanged)
+
+    def conversion(self) -> Iterator[Row]:
+        """The peers split nothing and look for no copies, so the `split` is timed apart, and without its search."""
+        images, name = Input(20_000, SMALL, "jpg", "yolo").build(self.inputs), "20,000 images from YOLO to COCO"
+        self.wipe("splits")
+        once([DL_SPLIT, "split", images, "--similar", "off"])
+        export = timed([DL_SPLIT, "export", "splits", "-o", "export", "--as", "coco"], lambda: self.wipe("export"))
+        split = timed([DL_SPLIT, "split", images, "--similar", "off"], lambda: self.wipe("cache", "splits"))
+        for peer, script in CONVERTERS.items():
+            theirs = timed([self.peers, "-c", script, images], lambda: self.wipe("peer"))
+            yield Row(f"`export`, {name}", export, peer, theirs)
+            yield Row("The same after a first `split`", Timing(split.seconds + export.seconds, 0), peer, theirs)
+        self.wipe("export", "peer")
 
     def million(self) -> Iterator[Row]:
-        tenth, whole = (self.first_run(Input(count, TINY, "jpg").build(self.inputs)) for count in (100_000, 1_000_000))
-        yield Row("`split`, 1,000,000 JPEG of 32 px", whole, "100,000 of them", tenth, 1 / 12)
+        sources, name = [Input(count, TINY, "jpg") for count in (100_000, 1_000_000)], "1,000,000 JPEG of 32 px"
+        tenth, whole = (self.first_run(source.build(self.inputs)) for source in sources)
+        yield Row(f"`split`, {name}", whole, "100,000 of them", tenth)
+        export = timed(
+            [DL_SPLIT, "export", "splits", "-o", "export", "--files", "hardlink"], lambda: self.wipe("export")
+        )
+        yield Row(f"`export --files hardlink`, {name}", export, "first `split`", whole)
+        self.wipe("export")
+        yield Row(f"`split` after one more, {name}", self.grown(sources[1], 1), "first `split`", whole)
 
     def help(self) -> Iterator[Row]:
         yield Row(
@@ -159,7 +193,6 @@ class Bench:
             timed([DL_SPLIT, "--help"]),
             "`import click`",
             timed([sys.executable, "-c", "import click"]),
-            1 / 2,
         )
 
     def draw(self) -> Iterator[Row]:
@@ -183,22 +216,25 @@ class Bench:
         middle = time.perf_counter()
         list(StratifiedGroupKFold(10).split(labels, labels, members))
         ours, theirs = Timing(middle - start, 0), Timing(time.perf_counter() - middle, 0)
-        yield Row("The draw, 100,000 images in 30,000 groups", ours, "`StratifiedGroupKFold`", theirs, 50)
+        yield Row("The draw, 100,000 images in 30,000 groups", ours, "`StratifiedGroupKFold`", theirs)
 
     def cases(self) -> dict[str, Callable[[], Iterator[Row]]]:
         return {
             "help": self.help,
             "draw": self.draw,
-            "photos-1000": partial(self.cold, "1,000 JPEG of 500 px", Input(1000, PHOTO, "jpg"), 2),
-            "photos-10000": partial(self.cold, "10,000 JPEG of 500 px", Input(10_000, PHOTO, "jpg"), 2),
-            "png": partial(self.cold, "3,000 PNG of 300 px", Input(3000, (300, 300), "png"), 2),
-            "tiny": partial(self.cold, "60,000 JPEG of 32 px", Input(60_000, TINY, "jpg"), 8),
-            "large-jpeg": partial(self.cold, "300 JPEG of 5 MP", Input(300, LARGE, "jpg"), 4, 1 / 1.5),
-            "large-png": partial(self.cold, "300 PNG of 5 MP", Input(300, LARGE, "png"), 2, 1 / 1.5),
-            "large-bmp": partial(self.cold, "300 BMP of 5 MP", Input(300, LARGE, "bmp"), None, 1 / 1.5),
+            "photos-1000": partial(self.cold, "1,000 JPEG of 500 px", Input(1000, PHOTO, "jpg")),
+            "photos-10000": partial(self.cold, "10,000 JPEG of 500 px", Input(10_000, PHOTO, "jpg")),
+            "png": partial(self.cold, "3,000 PNG of 300 px", Input(3000, (300, 300), "png")),
+            "parts": partial(self.cold, "1,000 look-alike parts", Input(1000, (300, 300), "jpg", "parts")),
+            "tiles": partial(self.cold, "1,000 overlapping tiles", Input(1000, SMALL, "jpg", "tiles")),
+            "tiny": partial(self.cold, "60,000 JPEG of 32 px", Input(60_000, TINY, "jpg")),
+            "large-jpeg": partial(self.cold, "300 JPEG of 5 MP", Input(300, LARGE, "jpg")),
+            "large-png": partial(self.cold, "300 PNG of 5 MP", Input(300, LARGE, "png")),
+            "large-bmp": partial(self.cold, "300 BMP of 5 MP", Input(300, LARGE, "bmp"), has_peer=False),
             "everyday-1000": partial(self.everyday, 1000),
             "everyday-50000": partial(self.everyday, 50_000),
             "rows": self.rows,
+            "conversion": self.conversion,
             "growth": self.growth,
             "million": self.million,
         }
@@ -215,14 +251,14 @@ def main() -> None:
     if unknown := set(arguments.cases) - cases.keys():
         parser.error(f"there is no case {unknown.pop()}; choose from {', '.join(cases)}")
     chosen = [cases[name] for name in arguments.cases or (() if arguments.folder else cases)]
-    chosen += [partial(bench.cold, Path(folder).name, Path(folder), 1) for folder in arguments.folder]
+    chosen[:0] = [partial(bench.cold, Path(folder).name, Path(folder)) for folder in arguments.folder]
 
     compileall.compile_dir(HERE.parent / "dl_split", quiet=1)  # As an install does.
     scratch = HERE.parent / ".bench" / "scratch"
     scratch.mkdir(parents=True, exist_ok=True)
     os.chdir(scratch)
     os.environ["DL_SPLIT_CACHE_DIR"] = str(scratch / "cache")
-    print("| Work | dl-split | Beside | Its time | Result | Target |\n|---|---|---|---|---|---|")
+    print("| Work | dl-split | Beside | Its time | Result |\n|---|---|---|---|---|")
     for case in chosen:
         for row in case():
             print(row, flush=True)

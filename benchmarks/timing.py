@@ -13,8 +13,9 @@ from threading import Event, Thread
 
 import psutil
 
-REPEAT_FOR_SECONDS = 4
+REPEAT_FOR_SECONDS = 2
 MOST_REPEATS = 15
+FEWEST_REPEATS = int(os.environ.get("RUNS", "3"))
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,11 @@ class Timing:
 
 
 def timed(command: Sequence[str | Path], prepare: Callable[[], object] = lambda: None) -> Timing:
-    """The median of as many runs as fit in a few seconds. `prepare` runs before each, off the clock."""
+    """The median of three runs, or as many more as fit in two seconds. `prepare` runs before each, off the clock."""
     runs: list[Timing] = []
-    while sum(run.seconds for run in runs) < REPEAT_FOR_SECONDS and len(runs) < MOST_REPEATS:
+    while len(runs) < FEWEST_REPEATS or (
+        sum(r.seconds for r in runs) < REPEAT_FOR_SECONDS and len(runs) < MOST_REPEATS
+    ):
         prepare()
         if hasattr(os, "sync"):
             os.sync()

@@ -14,14 +14,13 @@ export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,win
 
 if [ ! "$home/installed" -nt pyproject.toml ]; then
     rm -rf "$home"
-    micromamba create --quiet --yes --prefix "$home/python" --platform win-64 --channel conda-forge python=3.12
+    # Later versions of Python call functions that Wine 8 lacks.
+    micromamba create --quiet --yes --prefix "$home/python" --platform win-64 --channel conda-forge python=3.11 git
     # pip judges markers by the host, so what only Windows needs is named here.
-    .venv/bin/python -m pip install --quiet --platform win_amd64 --python-version 3.12 --only-binary=:all: \
-        --target "$home/python/Lib/site-packages" ".[test,dask,deep,heic]" colorama tzdata
+    .venv/bin/python -m pip install --quiet --platform win_amd64 --python-version 3.11 --only-binary=:all: \
+        --target "$home/python/Lib/site-packages" ".[test,dask,deep,heic]" colorama pip tzdata
     # The tests run on the source, as it is now.
     rm -r "$home/python/Lib/site-packages/dl_split"
-    # Wine 8 crashes in this module's queries, and Python does without it.
-    rm "$home/python/DLLs/_wmi.pyd"
     wine winecfg -v win10
     # Packages that are written in Rust draw random numbers from a library that Wine has only since 8.15.
     if [ ! -e "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" ]; then
@@ -34,5 +33,7 @@ fi
 
 # NumPy needs the C runtime that comes with this Python, not Wine's.
 WINEDLLOVERRIDES+=";ucrtbase=n,b"
+WINEPATH=$(winepath --windows "$home/python/Library/cmd")
+export WINEPATH
 # Python cannot start on Wine's handles of a terminal or a file, so it gets pipes.
 true | wine "$home/python/python.exe" -m pytest -q -n auto "$@" 2>&1 | cat

@@ -25,11 +25,10 @@ def work(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
+    from playwright.sync_api import sync_playwright
+
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program and not os.environ.get("CI"):
         pytest.skip("Chromium is not on PATH")
-    assert program, "CI must install Chromium"
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program)  # With none, the one that Playwright installs.

@@ -114,7 +114,7 @@ def test_a_kill_at_random_moments_never_spoils_the_next_run(work):
         process = start("split", "images")
         time.sleep(moments.uniform(0.2, 1.2))
         process.kill()
-        process.communicate()
+        process.communicate(timeout=60)
     work.run("split", "images", "-o", "undisturbed")
     assert work.split() == work.manifest("undisturbed")
 

@@ -70,7 +70,7 @@ class Yolo(Sidecars):
 
     def shapes(self, row: int, size: Size) -> Drawn:
         classes, shapes = self._list_of[folder_of(self.file_of[row])], []
-        points, per_point = classes.keypoint_shape if classes else (0, 2)
+        points = classes.keypoint_shape[0] if classes else 0
         for line in _parse(self.read(self.file_of[row]), classes):
             label, values = classes.names[line.index_of_class] if classes else str(line.index_of_class), line.values
             attributes = None if line.confidence is None else {"confidence": line.confidence}
@@ -85,25 +85,9 @@ class Yolo(Sidecars):
                 )
                 continue
             left, top, right, bottom = _box(values)
-            joints = zip(
-                classes.keypoint_names if classes and points else (), range(4, len(values), per_point), strict=False
-            )
-            keypoints = [
-                Keypoint(name, values[at] * size[0], values[at + 1] * size[1], per_point == 2 or values[at + 2] != 1)
-                for name, at in joints
-                if (values[at + 2] if per_point == 3 else max(values[at : at + 2]) > 0)
-            ]
-            shapes.append(
-                Shape(
-                    label,
-                    Form.BOX,
-                    (left * size[0], top * size[1], right * size[0], bottom * size[1]),
-                    (),
-                    None,
-                    keypoints,
-                    attributes,
-                )
-            )
+            box = (left * size[0], top * size[1], right * size[0], bottom * size[1])
+            keypoints = _keypoints(values, size, classes) if classes and points else []
+            shapes.append(Shape(label, Form.BOX, box, (), None, keypoints, attributes))
         return Drawn(shapes)
 
     def objects(self, row: int) -> Objects:
@@ -180,6 +164,15 @@ def _parse(data: bytes, classes: ClassList | None) -> list[_Line]:
             raise BrokenError("the coordinates are not between 0 and 1", where)
         lines.append(_Line(number, int(index), values, cells[1 : 1 + len(values)], confidence))
     return lines
+
+
+def _keypoints(values: Sequence[float], size: Size, classes: ClassList) -> list[Keypoint]:
+    per_point = classes.keypoint_shape[1]
+    return [
+        Keypoint(name, values[at] * size[0], values[at + 1] * size[1], per_point == 2 or values[at + 2] != 1)
+        for name, at in zip(classes.keypoint_names, range(4, len(values), per_point), strict=False)
+        if (values[at + 2] if per_point == 3 else max(values[at : at + 2]) > 0)
+    ]
 
 
 def _box(values: Sequence[float]) -> tuple[float, float, float, float]:

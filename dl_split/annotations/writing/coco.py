@@ -51,10 +51,10 @@ def _geometry(shape: Shape, size: Size, scheme: Scheme) -> Json:
     left, top, right, bottom = shape.box
     attributes = dict(shape.attributes or {})
     entry: Json = {
-        "bbox": [round(left, 2), round(top, 2), round(right - left, 2), round(bottom - top, 2)],
+        "bbox": _rounded((left, top, right - left, bottom - top)),
         "area": round(sum(map(_area, shape.parts)) if shape.parts else (right - left) * (bottom - top), 2),
         "iscrowd": int(bool(attributes.pop("iscrowd", 0))),
-        "segmentation": [[round(value, 2) for value in part] for part in shape.parts],
+        "segmentation": list(map(_rounded, shape.parts)),
     }
     if shape.bitmap:  # It has holes, which only runs can hold.
         (pixels, x, y), whole = shape.bitmap(), np.zeros(size[::-1], np.uint8)
@@ -67,6 +67,11 @@ def _geometry(shape: Shape, size: Size, scheme: Scheme) -> Json:
             "num_keypoints": len(shape.keypoints),
         }
     return entry | ({"attributes": attributes} if attributes else {})
+
+
+def _rounded(values: Sequence[float]) -> list[float]:
+    """To hundredths. Rounding to whole numbers is several times as fast as rounding to digits."""
+    return [round(value * 100) / 100 for value in values]
 
 
 def _area(flat: Sequence[float]) -> float:

@@ -7,6 +7,7 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import GATE_FAILED, call, present
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.streams import write
 from dl_split.cli.summaries import link_lines, more_lines, tally_lines
 from dl_split.cli.terminal import finding_lines, paragraphs, topic
@@ -16,7 +17,7 @@ from dl_split.report import github, junit, markdown
 _MOST_PAIRS = 100
 
 
-@click.command("check")
+@click.command("check", cls=GroupedHelp)
 @click.argument("target", nargs=-1, type=options.PATH)
 @options.existing_split
 @options.switch("--strict", "Fail on warnings too.")

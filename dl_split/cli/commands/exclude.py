@@ -7,11 +7,12 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.streams import with_stdin
 from dl_split.cli.summaries import edit_lines
 
 
-@click.command("exclude")
+@click.command("exclude", cls=GroupedHelp)
 @click.argument("target", type=options.PATH)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=options.PATH)
 @options.where

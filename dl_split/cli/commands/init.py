@@ -7,12 +7,13 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.summaries import outcome
 from dl_split.cli.terminal import paragraphs
 from dl_split.core.phrases import nearby
 
 
-@click.command("init")
+@click.command("init", cls=GroupedHelp)
 @click.argument("images", nargs=-1, type=options.PATH)
 @options.reading
 @options.dry_run

@@ -7,10 +7,11 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.lists import list_form, print_list
 
 
-@click.command("ls")
+@click.command("ls", cls=GroupedHelp)
 @click.argument("target", nargs=-1, type=options.PATH)
 @options.where
 @click.option("--show", metavar="NAMES", help="The columns to list. For a split folder, --columns says the same.")

@@ -7,10 +7,11 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.lists import list_form, print_list
 
 
-@click.command("pick")
+@click.command("pick", cls=GroupedHelp)
 @click.argument("target", nargs=-1, type=options.PATH)
 @click.option("-n", "--number", metavar="N", type=int, required=True, help="How many images to pick.")
 @options.where

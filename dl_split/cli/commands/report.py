@@ -8,6 +8,7 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.streams import write
 from dl_split.cli.summaries import table_lines
 from dl_split.cli.terminal import finding_lines, paragraphs, topic
@@ -16,7 +17,7 @@ from dl_split.report.markdown import to_markdown
 from dl_split.report.tables import Table, tally_table
 
 
-@click.command("report")
+@click.command("report", cls=GroupedHelp)
 @click.argument("target", nargs=-1, type=options.PATH)
 @click.option(
     "--against",

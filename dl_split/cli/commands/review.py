@@ -8,11 +8,12 @@ import click
 
 from dl_split.cli import options
 from dl_split.cli.calling import call
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.streams import write
 from dl_split.cli.terminal import show
 
 
-@click.command("review")
+@click.command("review", cls=GroupedHelp)
 @click.argument("target", nargs=-1, type=options.PATH)
 @options.where
 @options.predictions

@@ -9,12 +9,13 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.summaries import understanding_lines
 from dl_split.cli.terminal import finding_lines, paragraphs, styled, topic
 from dl_split.core.phrases import argument, some
 
 
-@click.command("scan")
+@click.command("scan", cls=GroupedHelp)
 @click.argument("images", nargs=-1, type=options.PATH)
 @options.reading
 @options.formats()

@@ -7,6 +7,7 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.streams import with_stdin
 from dl_split.cli.summaries import numbers, outcome
 from dl_split.cli.terminal import columns, finding_lines, paragraphs
@@ -45,7 +46,7 @@ def add(name: str, paths: tuple[str, ...], **given: Any) -> None:
     present(call(dl_split.add_set, given, name, with_stdin(paths)), given, view)
 
 
-@command.command("build")
+@command.command("build", cls=GroupedHelp)
 @click.argument("images", nargs=-1, type=options.PATH)
 @click.option("--by", metavar="FIELDS", required=True, help="The fields whose values make the sets.")
 @options.reading
@@ -90,7 +91,7 @@ def rename(old: str, new: str, **given: Any) -> None:
     present(call(dl_split.rename_set, given, old, new), given, view)
 
 
-@command.command("list")
+@command.command("list", cls=GroupedHelp)
 @click.argument("target", nargs=-1, type=options.PATH)
 @options.reading
 @options.formats()

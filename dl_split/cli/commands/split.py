@@ -7,12 +7,13 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.summaries import numbers, outcome, tally_lines, understanding_lines
 from dl_split.cli.terminal import finding_lines, paragraphs, topic
 from dl_split.core.phrases import nearby
 
 
-@click.command("split")
+@click.command("split", cls=GroupedHelp)
 @click.argument("images", nargs=-1, type=options.PATH)
 @click.option("-o", "--output", "out", metavar="SPLITS", type=options.PATH, help="The split folder.  [default: splits]")
 @options.selecting

@@ -7,10 +7,11 @@ import click
 import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
+from dl_split.cli.help import GroupedHelp
 from dl_split.cli.summaries import edit_lines
 
 
-@click.command("unlink")
+@click.command("unlink", cls=GroupedHelp)
 @click.argument("target", type=options.PATH)
 @click.argument("first", metavar="A", type=options.PATH)
 @click.argument("second", metavar="B", type=options.PATH)

@@ -8,9 +8,10 @@ import dl_split
 from dl_split.cli import options
 from dl_split.cli.calling import call, present
 from dl_split.cli.commands.split import view
+from dl_split.cli.help import GroupedHelp
 
 
-@click.command("update")
+@click.command("update", cls=GroupedHelp)
 @click.argument("splits", type=options.PATH)
 @options.updating
 @options.selecting
