@@ -15,7 +15,7 @@ export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,win
 if [ ! "$home/installed" -nt pyproject.toml ]; then
     rm -rf "$home"
     # Later versions of Python call functions that Wine 8 lacks.
-    micromamba create --quiet --yes --prefix "$home/python" --platform win-64 --channel conda-forge python=3.11 git
+    micromamba create --quiet --yes --prefix "$home/python" --platform win-64 --channel conda-forge python=3.11
     # pip judges markers by the host, so what only Windows needs is named here.
     .venv/bin/python -m pip install --quiet --platform win_amd64 --python-version 3.11 --only-binary=:all: \
         --target "$home/python/Lib/site-packages" ".[test,dask,deep,heic]" colorama pip tzdata
@@ -33,7 +33,5 @@ fi
 
 # NumPy needs the C runtime that comes with this Python, not Wine's.
 WINEDLLOVERRIDES+=";ucrtbase=n,b"
-WINEPATH=$(winepath --windows "$home/python/Library/cmd")
-export WINEPATH
 # Python cannot start on Wine's handles of a terminal or a file, so it gets pipes.
 true | wine "$home/python/python.exe" -m pytest -q -n auto "$@" 2>&1 | cat

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zlib
@@ -21,6 +22,7 @@ from dl_split.cli.main import run
 
 COMMAND = (sys.executable, "-m", "dl_split")
 SPLITS = ("train", "val", "test")
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX links, signals or names")
 
 

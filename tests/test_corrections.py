@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import git, picture, read_csv
+from support import git, needs_git, picture, read_csv
 
 
 @pytest.fixture
@@ -140,7 +140,7 @@ def test_a_file_that_was_typed_by_hand_is_read(work, manifest):
     assert "'delete'" in work.refused("update", "splits")
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@needs_git
 def test_the_corrections_of_two_branches_are_both_kept(work, manifest):
     git("init", "-b", "main")
     for branch, path in ((None, None), ("other", "good000.png"), ("main", "good001.png")):

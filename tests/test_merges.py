@@ -1,12 +1,11 @@
 """`git merge`, `dl-split update` and a commit are all that two branches need."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from support import git, read_csv
+from support import git, needs_git, read_csv
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+pytestmark = needs_git
 
 
 @pytest.fixture(params=["merge", "diff3"])

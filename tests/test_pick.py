@@ -6,6 +6,11 @@ from drawn import part, photo
 from PIL import Image
 from support import picture
 
+from dl_split.core.options import Options
+from dl_split.curation.suspects import suspects
+from dl_split.manifest.target import open_target
+from dl_split.scan.run import carry_out
+
 
 @pytest.fixture
 def pool(work):
@@ -64,3 +69,16 @@ def test_ls_lists_every_mistake(work):
     assert (len(wrong), wrong[0]["prediction"], wrong[0]["confidence"]) == (27, "bad", 0.9)
     assert len(work.json("score", "splits", "p.csv").json["mistakes"]) == 27
     assert "--predictions" in work.refused("ls", "splits", "--where", "wrong")
+
+
+def test_a_wrong_label_among_many_copies_is_the_first_suspect(work):
+    work.classes(good=10, bad=10)
+    for number in range(24):
+        work.image(f"images/{'bad' if number == 7 else 'good'}/shot{number}.png", "part", (48 + number,) * 2)
+
+    def doubts(run):
+        opened = open_target(run, [work.folder / "images"], {"group"})
+        return {opened.table.path[one.row]: one.doubt for one in suspects(opened)}
+
+    found = carry_out(doubts, Options.of({}))
+    assert found.pop("bad/shot7.png") > 0.99 and max(found.values()) < 0.01

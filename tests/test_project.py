@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 from generate_docs import KEYWORDS, contexts, keywords, pages
-from support import COMMAND
+from support import COMMAND, needs_git
 
 import dl_split
 from dl_split.cli.main import COMMANDS, cli
@@ -110,7 +110,7 @@ def test_the_pre_commit_hook_runs_the_check(work):
     work.run(*arguments, code=1)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=needs_git)])
 def test_an_installed_copy_runs_the_main_job(work, source):
     def run(*command, **options):
         subprocess.run(command, check=True, capture_output=True, **options)

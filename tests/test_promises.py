@@ -108,7 +108,6 @@ class Life(RuleBasedStateMachine):
             for _ in range(1 + part % 2):
                 self.put("dent" if part % 3 else "rust", part)
         self.work.split(*PATTERN, "--seed", seed)
-        git("init", "-b", "main")
 
     @rule(label=LABELS, part=st.integers(0, 24), new=NEW)
     def add(self, label, part, new):
@@ -152,8 +151,11 @@ class Life(RuleBasedStateMachine):
             self.save(path, subject)
         self.update()
 
+    @precondition(lambda _: shutil.which("git"))
     @rule(parts=st.tuples(st.integers(0, 30), st.integers(0, 30)), new=st.tuples(NEW, NEW), are_twins=st.booleans())
     def branch_and_merge(self, parts, new, are_twins):
+        git("init", "-b", "main")
+
         def commit():
             git("add", "-A")
             git("commit", "--allow-empty", "-m", "work")
@@ -244,7 +246,6 @@ class Life(RuleBasedStateMachine):
         }
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_the_promises_hold_through_a_manifests_life(tmp_path):
     """Set LIVES for a longer search. Shrinking a failure would take many minutes."""
     limits = settings(max_examples=int(os.environ.get("LIVES", 6)), stateful_step_count=14, phases=[Phase.generate])
