@@ -16,9 +16,10 @@ if [ ! "$home/installed" -nt pyproject.toml ]; then
     rm -rf "$home"
     # Later versions of Python call functions that Wine 8 lacks.
     micromamba create --quiet --yes --prefix "$home/python" --platform win-64 --channel conda-forge python=3.11
+    # Dask is left out, since it never finishes starting under Wine.
     # pip judges markers by the host, so what only Windows needs is named here.
     .venv/bin/python -m pip install --quiet --platform win_amd64 --python-version 3.11 --only-binary=:all: \
-        --target "$home/python/Lib/site-packages" ".[test,dask,deep,heic]" colorama pip tzdata
+        --target "$home/python/Lib/site-packages" ".[test,deep,heic]" colorama pip tzdata
     # The tests run on the source, as it is now.
     rm -r "$home/python/Lib/site-packages/dl_split"
     wine winecfg -v win10

@@ -83,7 +83,7 @@ class Workspace:
 
     def run(self, *arguments, code=0, stdin=b""):
         """Run the command in this process, and assert its exit code unless `code` is None."""
-        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace") for _ in range(2))
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace", "\n") for _ in range(2))
         with redirect_stdout(out), redirect_stderr(err), patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))):
             actual = run([str(argument) for argument in arguments])
         outcome = Outcome(

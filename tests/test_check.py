@@ -7,6 +7,8 @@ import pytest
 from PIL import Image
 from support import picture
 
+FLIPPED = "&b;_flip.png" if os.name == "nt" else "<b>|flip.png"
+
 
 @pytest.fixture
 def leaky(work):
@@ -15,7 +17,7 @@ def leaky(work):
     work.classes(under="data/test", cat=3, dog=3)
     work.copy("data/train/cat/cat001.png", "data/test/cat/copy.png")
     work.save(
-        "data/test/dog/<b>|flip.png", picture("data/train/dog/dog002.png").transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+        f"data/test/dog/{FLIPPED}", picture("data/train/dog/dog002.png").transpose(Image.Transpose.FLIP_TOP_BOTTOM)
     )
 
 
@@ -82,7 +84,7 @@ def test_someone_elses_leaks_are_named_and_the_printed_command_mends_them(work, 
     assert result.json["leaking"] == {"val": 0, "test": 2}
     assert [found["paths"] for found in result.findings("leak")] == [
         ["train/cat/cat001.png", "test/cat/copy.png"],
-        ["train/dog/dog002.png", "test/dog/<b>|flip.png"],
+        ["train/dog/dog002.png", f"test/dog/{FLIPPED}"],
     ]
     assert result.findings("no-object-id")
     shown = work.run("check", "data", code=1).out
@@ -152,11 +154,11 @@ def test_formats_for_ci(work, leaky):
     suite = ElementTree.fromstring(work.run("check", "data", "--format", "junit", code=1).out)
     cases = [(case.get("classname"), case.get("name")) for case in suite.iter("testcase")]
     assert len(cases) == len(set(cases)) == int(suite.get("tests"))
-    assert ["<b>|flip.png" in failure.text for failure in suite.iter("failure")] == [False, True]
+    assert [FLIPPED in failure.text for failure in suite.iter("failure")] == [False, True]
     github = work.run("check", "data", "--format", "github", code=1).out
     assert github.startswith("::error file=data/train/cat/cat001.png,title=dl-split leak::")
     markdown = work.run("check", "data", "--format", "markdown", code=1).out
-    assert "&lt;b&gt;\\|flip.png" in markdown
+    assert ("&amp;b;" if os.name == "nt" else "&lt;b&gt;\\|flip.png") in markdown
     assert "<b>" not in markdown
 
 

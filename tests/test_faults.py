@@ -314,6 +314,7 @@ def test_a_script_needs_no_main_guard(work):
 
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_manifest(work, on_decoding, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
     work.classes(a=30, b=30)
     reached, disarmed = on_decoding(
         "images/b/b005.png", f"open({str(tmp_path / 'disarmed')!r}, 'w').close(); os.kill(os.getpid(), 9)"

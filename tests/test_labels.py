@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from support import posix_only
 
 from dl_split.dataset.labels.words import CONTRADICTION, VerdictWords
 
@@ -90,7 +91,7 @@ def test_the_config_extends_or_replaces_the_words(work):
         {"test_tube/a.png": "test_tube", "bullet_train/b.png": "bullet_train"},
         {"edge_defect/a.png": "edge_defect", "face_defect/b.png": "face_defect"},
         {"lot0042/a.png": "", "lot0043/b.png": ""},
-        {"a|b/a.png": "a\\|b", "c/b.png": "c"},
+        pytest.param({"a|b/a.png": "a\\|b", "c/b.png": "c"}, marks=posix_only),
     ],
 )
 def test_class_folders(work, expected):

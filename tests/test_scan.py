@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-from support import picture
+from support import picture, posix_only
 
 
 def measured(work, *names):
@@ -100,6 +100,7 @@ def test_every_file_is_an_image_a_companion_or_counted_as_skipped(work):
     assert read["skipped"] == {"dl-split's own": 1, "hidden or system": 4, "not images (.pdf)": 1}
 
 
+@posix_only
 def test_links_are_followed_once_and_never_in_a_circle(work):
     work.classes(a=2)
     work.images(["x.png", "deeper/y.png"], under="outside")

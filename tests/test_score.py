@@ -258,8 +258,11 @@ def test_a_part_is_bad_if_any_view_is(work):
         f"p{n}_{view}_{'bad' if n % 2 and view == 'top' else 'good'}.png" for n in range(40) for view in ("top", "side")
     ]
     work.images(paths)
-    work.split(*QUICK)
+    [tested, *_] = work.split(*QUICK).where(split="test", label="good")
+    work.copy(f"images/{tested}", "images/recheck_good.png")
+    work.split()
     is_flagged = {path: int(path[1:].partition("_")[0]) % 2 and "side" in path for path in paths}
+    is_flagged["recheck_good.png"] = False
     for header, yes, no in (("path,prediction", "bad", "good"), ("path,score", 0.9, 0.1)):
         predict(work, {path: yes if flagged else no for path, flagged in is_flagged.items()}, header)
         test = score(work, "--per", "object").json["splits"]["test"]

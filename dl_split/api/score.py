@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Literal, Unpack
 
 from dl_split.api.command import command
-from dl_split.core.columns import Texts
 from dl_split.core.config import typed_settings
-from dl_split.core.errors import InputError, UsageError
+from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, as_configured
 from dl_split.core.keywords import RunOptions
 from dl_split.core.options import Names, names_in
 from dl_split.core.paths import PathLike, absolute
-from dl_split.core.table import ImageTable
 from dl_split.export.ledger import is_export
 from dl_split.export.origin import as_exported, open_export, read_origin
 from dl_split.manifest.split_folder import SplitFolder
@@ -28,7 +26,7 @@ from dl_split.scores.diagnosis import (
     reminders,
     score_summary,
 )
-from dl_split.scores.judging import judge
+from dl_split.scores.judging import judge, objects_to_judge
 from dl_split.scores.metrics import all_slices, split_scores, worst_mistakes
 from dl_split.scores.model import Mistake, Slice, SplitScore, Threshold
 from dl_split.scores.predictions import read_predictions
@@ -110,7 +108,7 @@ def score(
         threshold,
         folder.manifest.lock,
         escapes,
-        _objects(table, per),
+        objects_to_judge(table, folder.manifest.links.group, per),
     )
 
     wanted = judged.outcomes
@@ -143,11 +141,3 @@ def score(
         unknown=sum(len(found.paths) for found in read.findings),
         unit=per,
     )
-
-
-def _objects(table: ImageTable, per: str) -> Texts | None:
-    if per not in ("image", "object"):
-        raise UsageError(f"--per {per} is unknown.", "Use --per image or --per object.")
-    if per == "object" and "object" not in table.fields:
-        raise UsageError("--per object needs object ids, and there are none.", "Give them with --pattern or --object.")
-    return table.fields["object"] if per == "object" else None

@@ -15,9 +15,9 @@ def score_tables(
 ) -> Iterator[Table]:
     yield _overview(scores, unit)
     yield _classes(scores)
-    yield _confusion(scores)
+    yield _confusion(scores, unit)
     for field, of_field in groupby(by, lambda one: one.field):
-        yield _slices(field, list(of_field))
+        yield _slices(field, list(of_field), unit)
     if mistakes:
         rows = [(m.path, m.split, m.label, m.prediction, "" if m.score is None else f"{m.score:.4g}") for m in mistakes]
         header = ("image", "split", "label", "prediction", "score" if any(row[-1] for row in rows) else "")
@@ -66,7 +66,7 @@ def _classes(scores: Mapping[str, SplitScore]) -> Table:
     return Table("Classes", ("", "", *scores), rows, range(2, 2 + len(scores)))
 
 
-def _confusion(scores: Mapping[str, SplitScore]) -> Table:
+def _confusion(scores: Mapping[str, SplitScore], unit: str) -> Table:
     """A matrix for each split, or the commonest confusions where a matrix would be too wide to read."""
     cells = [
         (split, label, predicted, number)
@@ -79,7 +79,7 @@ def _confusion(scores: Mapping[str, SplitScore]) -> Table:
         later_first = list(scores)[::-1]
         wrong = sorted((c for c in cells if c[1] != c[2]), key=lambda cell: (later_first.index(cell[0]), -cell[3]))
         pairs = [(split, label, predicted, f"{number:,}") for split, label, predicted, number in wrong]
-        return Table("Confusions", ("split", "label", "prediction", "images"), pairs, (3,))
+        return Table("Confusions", ("split", "label", "prediction", f"{unit}s"), pairs, (3,))
     rows = [
         ["" if at else split, label, *(f"{row.get(name, 0):,}" for name in names)]
         for split, score in scores.items()
@@ -88,9 +88,9 @@ def _confusion(scores: Mapping[str, SplitScore]) -> Table:
     return Table("Confusion", ("", "label / prediction", *names), rows, range(2, 2 + len(names)))
 
 
-def _slices(field: str, slices: Sequence[Slice]) -> Table:
+def _slices(field: str, slices: Sequence[Slice], unit: str) -> Table:
     width = 7 if any(one.escapes or one.false_rejects for one in slices) else 5
-    header = ("", "split", "images", "groups", "accuracy", "escapes", "false rejects")[:width]
+    header = ("", "split", f"{unit}s", "groups", "accuracy", "escapes", "false rejects")[:width]
     rows = [
         (
             *(one.value or "(none)", one.split, f"{one.accuracy.images:,}", f"{one.accuracy.groups:,}"),

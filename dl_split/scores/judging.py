@@ -159,6 +159,19 @@ def judge(
     return Judged(outcomes.take(is_scored & is_first), by_verdict, cut, tuple(findings))
 
 
+def objects_to_judge(table: ImageTable, group: Ints, per: str) -> Texts | None:
+    """Each image's object. One with no id, such as a renamed copy, shows that of its group, if that has just one."""
+    if per not in ("image", "object"):
+        raise UsageError(f"--per {per} is unknown.", "Use --per image or --per object.")
+    if per == "image":
+        return None
+    if (ids := table.fields.get("object")) is None:
+        raise UsageError("--per object needs object ids, and there are none.", "Give them with --pattern or --object.")
+    first = first_rows(ids)
+    low, high = (sign * least_in_group(sign * first, group, ids != "", 0) for sign in (1, -1))
+    return np.where((ids == "") & (low == high) & any_in_group(ids != "", group), ids[low], ids)
+
+
 def _by_object(table: ImageTable, objects: Texts, part: Ints) -> tuple[ImageTable, Ints, Bools]:
     """The table with each object's verdict on all its images; each image's object; and the image that stands for it."""
     if not table.verdict.any():
