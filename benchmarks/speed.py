@@ -162,6 +162,7 @@ class Bench:
         restore()
         for work, timing in review_timings([DL_SPLIT, "review", "splits", "--no-browser"], restore).items():
             yield Row(f"`review`, 100,000 rows: {work}", timing, "unchanged `split`", unchanged)
+        restore()
 
     def conversion(self) -> Iterator[Row]:
         """The peers split nothing and look for no copies, so the `split` is timed apart, and without its search."""
