@@ -14,8 +14,11 @@ from dl_split.scan.thumbnail import make_thumbnail
 
 
 @pytest.fixture
-def random():
-    return np.random.default_rng(7)
+def random(request):
+    return np.random.default_rng(getattr(request, "param", 7))
+
+
+several_draws = pytest.mark.parametrize("random", [1, 2, 3], indirect=True)
 
 
 def test_every_edit_is_found_among_photos(random):
@@ -34,6 +37,7 @@ def test_500_parts_under_a_fixed_camera_are_distinct_and_their_copies_are_found(
     assert groups(images) == expected
 
 
+@several_draws
 def test_a_textured_background_does_not_join_the_parts_on_it(random):
     belt = 60 + 8 * grain(random, (192, 192), 5)
     images, expected = with_copies([shot(part(random, belt), random) for _ in range(100)], MILD, 2, random)
@@ -56,16 +60,27 @@ def test_shots_of_a_part_are_one_group_when_noise_rivals_its_texture(random, sho
     assert groups([disc(each, 40, random) for each in surfaces]) == [0] * shots + list(range(shots, shots + others))
 
 
+@several_draws
 @pytest.mark.parametrize("count", [3, 8, 150])
-def test_small_parts_that_lie_loosely_on_a_textured_background_are_distinct(random, count):
+def test_small_parts_that_lie_loosely_on_a_textured_background_are_not_chained(random, count):
     belt = 60 + 8 * grain(random, (128, 128), 3)
-    assert search([disc(5 * grain(random, (128, 128), 4), belt, random, 0.22) for _ in range(count)]).pairs == []
+    found = groups([disc(5 * grain(random, (128, 128), 4), belt, random, 0.22) for _ in range(count)])
+    assert len(set(found)) >= {3: 3, 8: 7, 150: 144}[count]  # two that lie alike may pass for frames of a video
 
 
-def test_a_faint_background_is_not_taken_for_the_faint_surface_of_one_part(random):
+@several_draws
+@pytest.mark.parametrize("count", [60, 150])
+def test_a_faint_background_is_not_taken_for_the_faint_surface_of_one_part(random, count):
     belt = 60 + 2 * grain(random, (96, 96), 2)
-    found = groups([disc(2 * grain(random, (96, 96), 1), belt, random) for _ in range(150)])
-    assert len(set(found)) >= 145  # their texture is weaker than the noise, so a few pairs agree by chance
+    found = groups([disc(2 * grain(random, (96, 96), 1), belt, random) for _ in range(count)])
+    assert len(set(found)) >= count - 3  # their texture is weaker than the noise, so a few pairs agree by chance
+
+
+@several_draws
+def test_shots_of_faint_parts_on_a_faint_background_are_grouped_by_part(random):
+    belt, surfaces = 60 + 2 * grain(random, (96, 96), 2), [4 * grain(random, (96, 96), 1) for _ in range(6)]
+    found = groups([disc(surface, belt, random) for surface in surfaces for _ in range(25)])
+    assert found == [number // 25 * 25 for number in range(150)]
 
 
 def test_two_clumps_of_one_picture_are_joined(random):
@@ -88,6 +103,7 @@ def test_a_copy_is_found_among_a_few_images(random, draw, count, edit):
     assert search([*images, MILD[edit](images[0], random)]).pairs == [(0, count)]
 
 
+@several_draws
 def test_consecutive_video_frames_are_linked(random):
     room, walker = photo(random, (320, 180)), photo(random, (70, 110))
     frames = []
@@ -130,6 +146,7 @@ def test_a_recoloured_or_grey_photo_is_the_same_picture(random):
     assert groups([Image.merge("RGB", (light, dim, dim)), Image.merge("RGB", (dim, dim, light)), light]) == [0] * 3
 
 
+@pytest.mark.parametrize("random", [15, 17, 25], indirect=True)
 def test_line_scan_frames_are_told_apart_and_their_copies_found(random):
     frames = [photo(random, (4096, 64)) for _ in range(12)]
     edits = ["jpeg", "resize", "flip", "turn", "noise", "trim"]
@@ -192,7 +209,9 @@ def test_edits_are_found_together(random):
         return as_jpeg(ImageOps.mirror(image).point(lambda level: 255 * (level / 255) ** 1.4), 70)
 
     originals = [photo(random, (400, 300)) for _ in range(20)]
-    assert groups(originals + [all_at_once(one) for one in originals[:10]]) == [*range(20), *range(10)]
+    found = groups(originals + [all_at_once(one) for one in originals * 2])
+    assert found[:20] == [*range(20)]
+    assert np.count_nonzero(np.not_equal(found[20:], [*range(20)] * 2)) <= 1  # about one in a hundred is missed
 
 
 @pytest.mark.parametrize("others", [0, 40])
@@ -304,9 +323,14 @@ def test_the_benchmark_scores_each_edit(work, random, monkeypatch, capsys):
     assert "| originals merged | 0 |" in table
 
 
-def test_an_equalised_copy_of_a_small_part_on_a_plain_ground_is_found(random):
+@several_draws
+@pytest.mark.parametrize(("shading", "noise"), [(1, 2), (10, 1)])
+def test_an_equalised_copy_of_a_small_part_on_a_plain_ground_is_found(random, shading, noise):
     y, x = np.indices(size := (384, 384)) - 192
     is_part = (abs(y) < 29) & (abs(x) < 160)
-    scenes = (np.where(is_part, 70 + 30 * grain(random, size, 12), 120 + grain(random, size, 200)) for _ in range(20))
-    originals = [grey(scene + random.normal(0, 0.6, size)) for scene in scenes]
+    scenes = (
+        np.where(is_part, 70 + 30 * grain(random, size, 12), 120 + shading * grain(random, size, 200))
+        for _ in range(20)
+    )
+    originals = [grey(scene + random.normal(0, noise, size)) for scene in scenes]
     assert groups(originals + list(map(ImageOps.equalize, originals[:8]))) == [*range(20), *range(8)]

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from importlib import import_module
 from typing import Unpack
 
 from dl_split.api.command import command
@@ -53,15 +54,16 @@ def fulfil(run: Run, request: Request) -> SplitResult:
 
 
 def _worked_out(run: Run, request: Request, listing: Listing) -> SplitResult:
-    # Everything from here on needs NumPy. The workers are started first, so that they load while this does.
-    from dl_split.scan.workers import warm_up
+    # Everything from here on needs NumPy. A first split reads its images while the other layers load.
+    from dl_split.scan.scanner import Scanner
 
-    warm_up(run, listing)
+    scanner = Scanner(run, request.record.settings.max_pixels)
+    scanned = None if request.old else scanner.scan(listing, lambda: import_module("dl_split.report.files"))
     from dl_split.manifest.update.recorrect import settled_corrections
     from dl_split.manifest.update.steps import update
     from dl_split.report.files import save_with_reports
 
-    folder, dataset, changes = update(run, request, listing)
+    folder, dataset, changes = update(run, request, listing, scanned)
     run.options.progress("Writing", 0, 0)
     manifest, dry_run = folder.manifest, request.actions.dry_run
     with nullcontext() if dry_run else settled_corrections(request, manifest):

@@ -49,7 +49,7 @@ def first_rows(column: Texts) -> Ints:
     return ints(first.setdefault(value, row) if value else row for row, value in enumerate(column.tolist()))
 
 
-def rows_by_code(codes: Ints) -> Iterator[Ints]:
+def rows_by_code(codes: NDArray[np.integer]) -> Iterator[Ints]:
     """The rows of each distinct code, in the order of the codes."""
     if len(codes):
         order = np.argsort(codes, kind="stable")

@@ -32,7 +32,7 @@ from dl_split.scan.cache import Cache
 from dl_split.scan.fingerprints import Fingerprints
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
-from dl_split.scan.scanner import Scanner
+from dl_split.scan.scanner import Scanned, Scanner
 from dl_split.scan.walk import UNLISTABLE, Listing, walk
 
 
@@ -44,12 +44,16 @@ def read_dataset(
     earlier: Earlier | None = None,
     named_splits: Iterable[Path] = (),
     corrections: Corrections | None = None,
+    scanned: Scanned | None = None,
 ) -> Dataset:
-    """`listing` spares the walk, and sets the root. Without `corrections`, those in their usual file apply."""
+    """`listing` spares the walk and sets the root, and `scanned` spares its scan.
+
+    Without `corrections`, those in their usual file apply.
+    """
     listing = listing or walk(folders, common_parent(folders), run.options.progress)
     _refuse_empty(listing, folders)
     all_paths, scanner = texts(listing.images), Scanner(run, settings.max_pixels)
-    scanned = scanner.scan(listing)
+    scanned = scanned or scanner.scan(listing)
     decisions, homes = (earlier.decisions, earlier.homes) if earlier else (Decisions(READER), None)
     masks = set_masks_aside(all_paths, scanned, settings.masks, homes or ())
     rows = masks.rows

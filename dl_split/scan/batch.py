@@ -8,7 +8,7 @@ from dl_split.scan.cache import CachedPicture
 
 SHARED_PIXELS = 64_000_000
 """Larger images are read one at a time, so that memory does not grow with the number of workers."""
-_MOST_FILES = 512
+_FEWEST_FILES, _MOST_FILES = 4, 512
 _MOST_BYTES = 16_000_000
 _MOST_UNSAVED = 10_000
 
@@ -37,14 +37,16 @@ class BatchResult:
 
 
 def portions(rows: Sequence[int], sizes: Sequence[int], jobs: int) -> Iterator[list[int]]:
-    """Rows in portions large enough to be worth sending, and small enough that all workers finish together."""
-    most_files = min(_MOST_FILES, 1 + len(rows) // (8 * jobs))
+    """Rows in portions large enough to be worth sending, and ever smaller, so that all workers finish together."""
     portion: list[int] = []
     portion_bytes = 0
-    for row in rows:
+    for done, row in enumerate(rows):
         portion.append(row)
         portion_bytes += sizes[row]
-        if len(portion) >= most_files or portion_bytes >= _MOST_BYTES:
+        if (
+            len(portion) >= min(_MOST_FILES, max(_FEWEST_FILES, (len(rows) - done) / (2 * jobs)))
+            or portion_bytes >= _MOST_BYTES
+        ):
             yield portion
             portion, portion_bytes = [], 0
     if portion:
@@ -57,14 +59,14 @@ def workers_worth_starting(files: int, size: int, jobs: int) -> int:
 
 
 def merged(results: Iterable[BatchResult]) -> Iterator[BatchResult]:
-    """Results in ever larger lots. A write to the cache costs more as it grows; a crash loses a fiftieth."""
+    """Results in ever larger lots. A write to the cache costs more as it grows; a crash loses little."""
     lot, done = BatchResult(), 0
     for result in results:
         lot.hashes |= result.hashes
         lot.problems |= result.problems
         lot.pictures += result.pictures
         done += len(result.hashes)
-        if len(lot.hashes) >= min(done / 50, _MOST_UNSAVED):
+        if len(lot.hashes) >= min(done / 4, 200 + done / 50, _MOST_UNSAVED):
             yield lot
             lot = BatchResult()
     yield lot

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 Stack = NDArray[np.float32]
 """Shape (pictures, height, width). No function here lets one picture affect another, even by rounding."""
 
-STRIP = 24
+STRIP = 16
 """Rows computed at once. Products this small skip the kernel's zeros and start no BLAS threads."""
+REACH = 3.2
+"""Of a kernel, in sigmas."""
 
 
 def blur(pictures: Stack, sigma: float, size: int | tuple[int, int] | None = None) -> Stack:
@@ -56,16 +59,17 @@ def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Stack:
 def _strips(old_side: int, side: int, sigma: float) -> list[tuple[slice, slice, Stack, Stack]]:
     """Cut the banded matrix of a blur into blocks: rows written, rows read, weights, and their transpose."""
     step = old_side / side
-    centres = (np.arange(side) + 0.5) * step - 0.5
-    distances = (centres[:, None] - np.arange(old_side)) / (sigma * max(step, 1))
-    kernel = np.where(abs(distances) < 4, np.exp(-(distances**2) / 2), 0)
-    kernel = (kernel / kernel.sum(axis=1, keepdims=True)).astype(np.float32)
+    width = sigma * max(step, 1)
+    centres = (np.arange(side, dtype=np.float32) + 0.5) * step - 0.5
+    squares = np.minimum(np.square((centres[:, None] - np.arange(old_side, dtype=np.float32)) / width), REACH**2)
+    kernel = np.exp(squares / -2) * (squares < REACH**2)
+    kernel /= kernel.sum(axis=1, keepdims=True)
     strips = []
-    height = side if min(side, old_side) <= 2 * STRIP else STRIP
+    height = side if min(side, old_side) <= 3 * STRIP else STRIP
     for start in range(0, side, height):
         target = slice(start, start + height)
-        used = np.flatnonzero(kernel[target].any(axis=0))
-        source = slice(used[0], used[-1] + 1)
+        first, last = float(centres[start]) - REACH * width, float(centres[target][-1]) + REACH * width
+        source = slice(max(ceil(first), 0), int(last) + 1)
         strips.append((target, source, kernel[target, source].copy(), kernel[target, source].T.copy()))
     return strips
 

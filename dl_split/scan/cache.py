@@ -95,10 +95,6 @@ class Cache:
         with self._database as database:
             database.execute("DELETE FROM results")
 
-    def has_read(self, root: Path) -> bool:
-        query = "SELECT 1 FROM files WHERE root = ? LIMIT 1"
-        return bool(self._database.execute(query, [os.fsencode(root)]).fetchall())
-
     def store(self, root: Path, files: Sequence[tuple[str, int, str]], pictures: Sequence[CachedPicture]) -> list[int]:
         """Record pictures, and files as (path, stamp, hash). Returns each file's picture id."""
         with self._database as database:

@@ -34,8 +34,7 @@ def painted_pixels(image: Image.Image) -> NDArray[Any]:
     if len(image.getbands()) == 1:
         pixels = np.asarray(image.convert("L") if image.mode == "1" else image)
     else:
-        colour = image.convert("RGB")
-        red, green, blue = (np.asarray(band) for band in colour.split())
+        red, green, blue = np.asarray(image.convert("RGB")).transpose(2, 0, 1).copy()
         is_grey = np.array_equal(red, green) and np.array_equal(red, blue)
         pixels = red if is_grey else red.astype(np.uint32) << 16 | green.astype(np.uint32) << 8 | blue
     return pixels

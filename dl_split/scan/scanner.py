@@ -1,6 +1,7 @@
 """Measuring the listed files: from the cache where it can, and by reading them where it must."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,13 +41,13 @@ class Scanner:
     run: Run
     max_pixels: int
 
-    def scan(self, listing: Listing) -> Scanned:
-        """Hash and measure every picture file."""
+    def scan(self, listing: Listing, meanwhile: Callable[[], object] = tuple) -> Scanned:
+        """Hash and measure every picture file. `meanwhile` is for this process to do while the workers read."""
         self.run.cache.use(listing.root)
         by_stamp = self._unchanged(listing)
         picture = by_stamp * self.run.trusts_stamps
         problem = blank(len(picture))
-        decoded = self._read(listing, picture, problem) if not picture.all() else 0
+        decoded = self._read(listing, picture, problem, meanwhile) if not picture.all() else 0
         if np.any((by_stamp != picture) & (by_stamp != NO_PICTURE)):
             self.run.cache.forget_results()  # They rest on the stamps too.
         sha256, measured, values = self.recall(picture)
@@ -98,7 +99,7 @@ class Scanner:
         files = listing.images.items()
         return ints(known.get((os.fsencode(path), stamp), NO_PICTURE) for path, (_, stamp) in files)
 
-    def _read(self, listing: Listing, picture: Ints, problem: Texts) -> int:
+    def _read(self, listing: Listing, picture: Ints, problem: Texts, meanwhile: Callable[[], object]) -> int:
         """Fill in `picture` or `problem` for each row that lacks a picture, saving the cache on the way."""
         paths, (sizes, stamps) = list(listing.images), zip(*listing.images.values(), strict=True)
         unread = np.flatnonzero(picture == NO_PICTURE).tolist()
@@ -117,7 +118,7 @@ class Scanner:
                 )
                 for rows in portions(unread, sizes, workers.jobs)
             )
-            for result in merged(run_batches(workers, batches)):
+            for result in merged(run_batches(workers, batches, meanwhile)):
                 files = [(paths[row], stamps[row], sha256) for row, sha256 in result.hashes.items()]
                 picture[list(result.hashes)] = self.run.cache.store(listing.root, files, result.pictures)
                 problem[list(result.problems)] = list(result.problems.values())

@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from math import log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Ints
+from dl_split.core.columns import Bools, Ints
 from dl_split.scan.blur import Stack, blur, evened
 from dl_split.scan.signature import FAINT
 
@@ -39,9 +40,10 @@ RADIUS = 7
 """Of the disc that describes a spot, in pixels of its level."""
 MARGIN = 4
 FAINTEST = 0.05
-BATCH = 8
+BATCH = 16
 FLOOR = 0.15
 """Grey levels of contrast, below which detail is taken for rounding."""
+_POSITION = 2 * FULL_SIDE**2 - 1
 
 
 def find_spots(greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float]) -> list[Spots]:
@@ -65,52 +67,70 @@ def _spots_of(pictures: Stack, aspect: float) -> list[Spots]:
     side = pictures.shape[1]
     # A small image's thumbnail has its longer side, and has stretched the other.
     length = side if side >= FULL_SIDE else side / sqrt(max(aspect, 1 / aspect))
-    owners, levels = [], []
+    levels = []
     for level, most in enumerate(SPOTS_BY_LEVEL):
         height, width = (round(length / LEVEL_STEP**level * aspect**power) for power in (-0.5, 0.5))
         if min(height, width) > 2 * MARGIN + 4:
-            owner, spots = _at_one_scale(
-                blur(pictures, 1.0, (height, width)), max(4, round(most * (length / FULL_SIDE) ** 1.5))
-            )
-            spots["level"] = level
-            owners.append(owner)
-            levels.append(spots)
-    owner, spots = np.concatenate([np.zeros(0, np.int64), *owners]), np.concatenate([np.zeros(0, SPOT), *levels])
-    return [spots[owner == picture] for picture in range(len(pictures))]
+            wanted = max(4, round(most * (length / FULL_SIDE) ** 1.5))
+            levels.append(_blobs(blur(pictures, 1.0, (height, width)), level, wanted))
+    if not levels:
+        return [np.zeros(0, SPOT)] * len(pictures)
+    blobs = _Blobs(*(np.concatenate(parts, axis=1) for parts in zip(*levels, strict=True)))
+    return [own[is_real] for own, is_real in zip(_described(blobs), blobs.is_real, strict=True)]
 
 
-def _at_one_scale(sharp: Stack, most: int) -> tuple[Ints, Spots]:
-    """The strongest spots of each picture, and which picture each is in."""
+class _Blobs(NamedTuple):
+    """As many for each picture, so that none affects the rounding of another's products."""
+
+    is_real: Bools
+    level: NDArray[np.uint8]
+    place: NDArray[np.float32]
+    shift: NDArray[np.float32]
+    """From the middle of the patch to the top of the blob, in pixels."""
+    patch: NDArray[np.float32]
+    surroundings: NDArray[np.float32]
+    """The brightness, whose slope gives the blob a direction."""
+
+
+def _blobs(sharp: Stack, level: int, most: int) -> _Blobs:
     count, height, width = sharp.shape
     smooth = blur(sharp, 2.1)
     band = evened(sharp - smooth, FLOOR)
     strength = _blobness(band)
-    at = _strongest_peaks(strength, most)
-    owner, y, x = np.unravel_index(at, band.shape)
-    shift_x, shift_y = (_peak_offset(strength.ravel(), at, step) for step in (1, width))
+    at, is_real = _strongest_peaks(strength, most)
+    owner, (y, x) = np.arange(count)[:, None], np.divmod(at, width)
+    shift = _peak_offsets(strength.ravel(), at + owner * height * width, np.array([1, width])) * is_real[..., None]
 
     padded = np.zeros((count, height + 2 * RADIUS, width + 2 * RADIUS), np.float32)
     padded[:, RADIUS:-RADIUS, RADIUS:-RADIUS] = band
-    patches = sliding_window_view(padded, (2 * RADIUS + 1,) * 2, (1, 2))[owner, y, x].reshape(
-        len(at), 1, (2 * RADIUS + 1) ** 2
+    return _Blobs(
+        is_real,
+        np.full(at.shape, level, np.uint8),
+        (np.stack([x, y], axis=2) + shift + 0.5) * 2 / (width, height) - 1,
+        shift,
+        _squares(padded, 2 * RADIUS + 1)[owner, y, x].reshape(*at.shape, -1),
+        _squares(smooth, 2 * MARGIN + 1)[owner, y - MARGIN, x - MARGIN].reshape(*at.shape, -1),
     )
-    waves, along_x, along_y = np.moveaxis(
-        (patches @ _wave_filters()).view(np.complex64).reshape(len(at), 3, EVEN), 1, 0
-    )
-    waves = waves + shift_x[:, None] * along_x + shift_y[:, None] * along_y
 
-    around = sliding_window_view(smooth, (2 * MARGIN + 1,) * 2, (1, 2))[owner, y - MARGIN, x - MARGIN]
-    direction = np.angle(
-        (around.reshape(len(at), 1, (2 * MARGIN + 1) ** 2) @ _slope_filter()).view(np.complex64).ravel()
-    )
-    waves *= np.exp(-1j * direction[:, None] * np.arange(len(WAVES), dtype=np.float32))[:, _ORDERS]
-    look = np.concatenate([waves.real, waves.imag[:, WAVES[0][1] :]], axis=1)
 
-    spots = np.zeros(len(at), SPOT)
-    spots["x"], spots["y"] = (x + shift_x + 0.5) * 2 / width - 1, (y + shift_y + 0.5) * 2 / height - 1
-    spots["direction"] = np.rint(direction * (128 / np.pi)).astype(np.int64) % 256
-    spots["look"] = np.rint(look * (127 / (np.linalg.norm(look, axis=1, keepdims=True) + 1e-9)))
-    return owner, spots
+def _described(blobs: _Blobs) -> Spots:
+    waves, along_x, along_y = np.split((blobs.patch @ _wave_filters()).view(np.complex64), 3, axis=2)
+    waves = waves + blobs.shift[..., :1] * along_x + blobs.shift[..., 1:] * along_y
+    direction = np.angle((blobs.surroundings @ _slope_filter()).view(np.complex64))
+    turns = direction * -np.arange(len(WAVES), dtype=np.float32)
+    waves *= np.stack([np.cos(turns), np.sin(turns)], axis=3).view(np.complex64)[..., 0].take(_ORDERS, axis=2)
+    look = np.concatenate([waves.real, waves.imag[..., WAVES[0][1] :]], axis=2)
+
+    spots = np.zeros(blobs.is_real.shape, SPOT)
+    spots["x"], spots["y"], spots["level"] = blobs.place[..., 0], blobs.place[..., 1], blobs.level
+    spots["direction"] = np.rint(direction[..., 0] * (128 / np.pi)).astype(np.int64) % 256
+    spots["look"] = np.rint(look * (127 / (np.sqrt(np.einsum("ijk,ijk->ij", look, look))[..., None] + 1e-9)))
+    return spots
+
+
+def _squares(pictures: Stack, side: int) -> Stack:
+    """A view of the square whose corner is each pixel."""
+    return sliding_window_view(pictures, (side, side), (1, 2))
 
 
 def _blobness(band: Stack) -> Stack:
@@ -135,21 +155,25 @@ def _blobness(band: Stack) -> Stack:
     return strength
 
 
-def _strongest_peaks(strength: Stack, most: int) -> Ints:
-    """Positions in the flattened stack, which has fewer than 2**20."""
+def _strongest_peaks(strength: Stack, most: int) -> tuple[Ints, Bools]:
+    """`most` positions in each flattened picture, and which of them are peaks."""
     count, height, width = strength.shape
-    values = strength.ravel()
-    middle = values[width:-width]
-    is_peak = (middle > FAINTEST) & np.tile(_clear_of_margin(height, width), count)[width:-width]
-    is_peak &= (middle > values[width - 1 : -width - 1]) & (middle >= values[width + 1 : 1 - width])
-    is_peak &= (middle > values[: -2 * width]) & (middle >= values[2 * width :])
-    at = np.flatnonzero(is_peak) + width
-    corners = [values[at + step] for step in (-width - 1, 1 - width, width - 1, width + 1)]
-    at = at[values[at] >= np.maximum.reduce(corners)]
-    owner = at // (height * width)
-    # Sorting the picture, the strength and the position as one number is far quicker than an argsort.
-    keys = np.sort(owner << 52 | (~values[at].view(np.uint32)).astype(np.int64) << 20 | at)
-    return np.asarray(keys[np.arange(len(at)) - np.searchsorted(owner, owner) < most] & 2**20 - 1)
+    values, reach = strength.ravel(), width + 1
+    across = np.maximum(values[:-2], values[2:])
+    np.maximum(across, values[1:-1], out=across)
+    around = np.maximum(across[: -2 * width], across[2 * width :])
+    np.maximum(around, across[width:-width], out=around)
+    is_peak = np.zeros((count, height * width), bool)
+    np.equal(values[reach:-reach], around, out=is_peak.ravel()[reach:-reach])
+    is_peak &= _clear_of_margin(height, width)
+    # With the position in the low bits there are no ties, and a partition is far quicker than an argpartition.
+    keys = strength.view(np.int32).reshape(count, -1) & ~_POSITION
+    keys *= is_peak
+    keys |= np.arange(height * width, dtype=np.int32)
+    keys.partition(-most, axis=1)
+    keys = np.sort(keys[:, -most:], axis=1)[:, ::-1]
+    is_real = keys.view(np.float32) > FAINTEST
+    return np.where(is_real, keys & _POSITION, MARGIN * reach), is_real
 
 
 @cache
@@ -157,10 +181,10 @@ def _clear_of_margin(height: int, width: int) -> NDArray[np.bool_]:
     return np.pad(np.ones((height - 2 * MARGIN, width - 2 * MARGIN), bool), MARGIN).ravel()
 
 
-def _peak_offset(values: NDArray[np.float32], at: Ints, step: int) -> NDArray[np.float32]:
-    """Where a parabola through a peak and its two neighbours has its top."""
-    before, after = values[at - step], values[at + step]
-    return np.asarray((after - before) / (2 * (2 * values[at] - before - after) + 1e-9))
+def _peak_offsets(values: NDArray[np.float32], at: Ints, steps: Ints) -> NDArray[np.float32]:
+    """Where a parabola through a peak and its two neighbours has its top, along each of the steps."""
+    before, middle, after = (values[at[..., None] + side * steps] for side in (-1, 0, 1))
+    return np.asarray((after - before) / (2 * abs(2 * middle - before - after) + 1e-9))
 
 
 @cache

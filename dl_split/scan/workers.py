@@ -1,8 +1,11 @@
 """Running batches of files in worker processes, on this machine or on a Dask cluster."""
 
 import atexit
+import gc
+import mmap
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections import deque
@@ -11,22 +14,22 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
-from multiprocessing import Pipe
+from multiprocessing import Pipe, get_context
+from pathlib import Path
 from typing import Any, TypeVar
 
 from dl_split.core.errors import UsageError
-from dl_split.scan.batch import Batch, BatchResult, workers_worth_starting
-from dl_split.scan.run import Run
-from dl_split.scan.walk import Listing
+from dl_split.scan.batch import Batch, BatchResult
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
+_LARGEST_FORK = 150_000_000
+_forked: dict[int, Any] = {}
 
 T = TypeVar("T")
 
 
 class LocalWorkers:
-    """Processes that start fresh, as on Windows, yet need no `__main__` guard in the caller's script."""
+    """Processes that need no `__main__` guard in the caller's script. They start fresh, unless a fork is safe."""
 
     crash: type[BaseException] = BrokenExecutor
 
@@ -40,9 +43,9 @@ class LocalWorkers:
     def call(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         try:
             future: Future[T] = self._pool().submit(function, *arguments)
-        except BrokenExecutor as crash:  # Another batch has broken the pool this very moment.
-            future = Future()
-            future.set_exception(crash)
+        except BrokenExecutor:  # An earlier task has crashed its worker.
+            _forked.clear()
+            future = self.call(function, *arguments)
         return future
 
     def spread(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
@@ -58,6 +61,7 @@ class LocalWorkers:
     def close(self, abandon: bool) -> None:
         if abandon:
             self._pool().shutdown(kill_workers=True)
+            _forked.clear()
 
     def _pool(self) -> Any:
         """The running pool, or a new one if a crash broke it."""
@@ -65,7 +69,11 @@ class LocalWorkers:
 
         # It warns if a pool changes size while it is warming up, and then waits, which is all that is needed.
         with self._starting, warnings.catch_warnings(action="ignore"):
-            return loky.get_reusable_executor(
+            if _may_fork():
+                _forked[self.jobs] = loky.ProcessPoolExecutor(
+                    self.jobs, context=get_context("fork"), initializer=_start_fork, initargs=_lifeline()
+                )
+            return _forked.get(self.jobs) or loky.get_reusable_executor(
                 self.jobs, initializer=_start_worker, initargs=(_lifeline()[0],), env=_ONE_THREAD
             )
 
@@ -115,17 +123,11 @@ def abandoned_on_error(workers: W) -> Iterator[W]:
     workers.close(abandon=False)
 
 
-def warm_up(run: Run, listing: Listing) -> None:
-    """For images that were never read, start the workers now, so that they load while this process does."""
-    if listing.images and not run.options.scheduler and not run.cache.has_read(listing.root):
-        size = sum(size for size, _ in listing.images.values())
-        workers = LocalWorkers(workers_worth_starting(len(listing.images), size, run.options.jobs))
-        for _ in range(workers.jobs):
-            workers.submit(Batch([], [], "", 0))
+def run_batches(workers: Workers, batches: Iterable[Batch], meanwhile: Callable[[], object]) -> Iterator[BatchResult]:
+    """Each batch's result as it arrives. A file that crashes its worker comes back as a problem.
 
-
-def run_batches(workers: Workers, batches: Iterable[Batch]) -> Iterator[BatchResult]:
-    """Each batch's result as it arrives. A file that crashes its worker comes back as a problem."""
+    `meanwhile` is called once the workers are busy.
+    """
     waiting = iter(batches)
     running: dict[Future[BatchResult], Batch] = {}
     alone: deque[Batch] = deque()
@@ -135,6 +137,8 @@ def run_batches(workers: Workers, batches: Iterable[Batch]) -> Iterator[BatchRes
             running[workers.submit(batch)] = batch
         return bool(running)
 
+    top_up()
+    meanwhile()
     while top_up():
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             batch = running.pop(future)
@@ -168,6 +172,23 @@ def _read_batch(batch: Batch) -> BatchResult:
 def _lifeline() -> tuple[Any, Any]:
     """A pipe that nothing is ever sent through. It closes when this process dies, however that happens."""
     return Pipe(duplex=False)
+
+
+def _may_fork() -> bool:
+    """A fork spares each worker loading NumPy. It is safe on Linux with no other thread, and cheap while we are
+    small."""
+    if sys.platform != "linux" or threading.active_count() > 1:
+        return False
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE < _LARGEST_FORK
+
+
+def _start_fork(lifeline: Any, parents_end: Any) -> None:
+    from threadpoolctl import threadpool_limits
+
+    parents_end.close()
+    gc.freeze()  # Inherited objects, such as the cache's connection, are the parent's to finalise.
+    threadpool_limits(1)
+    _start_worker(lifeline)
 
 
 def _start_worker(lifeline: Any) -> None:

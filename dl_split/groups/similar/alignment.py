@@ -67,27 +67,26 @@ def overlap_of(warps: Warps) -> NDArray[np.float32]:
 
 
 def warp(pictures: Stack, warps: Warps, side: int, chosen: NDArray[np.intp] | None = None) -> tuple[Stack, Stack]:
-    """Sample each picture, or the `chosen` ones, at the warped centres of a square's pixels, bilinearly.
+    """Sample each square picture, or the `chosen` ones, at the warped centres of a square's pixels, bilinearly.
 
     Also returns 1 where a pixel is clear of the borders of both the square and the picture, and 0 elsewhere.
     """
-    _, height, width = pictures.shape
-    size = np.array([[width], [height]], np.float32)
-    in_pixels = warps * (size / 2)
-    in_pixels[:, :, 2:] += size / 2 - 0.5
-    points = np.asarray(in_pixels @ _grid(side), np.float32)
-    x, y = points[:, 0], points[:, 1]
-    is_shared = (x > BORDER - 0.6) & (x < width - BORDER - 0.4) & (y > BORDER - 0.6) & (y < height - BORDER - 0.4)
-    np.clip(x, 0, width - 1.001, out=x)
-    np.clip(y, 0, height - 1.001, out=y)
-    whole = np.floor(points)
-    points -= whole
-    index = (whole[:, 1] * width + whole[:, 0]).astype(np.intp)
-    index += (np.arange(len(warps)) if chosen is None else chosen)[:, None] * (height * width)
-    pixels = pictures.ravel()
-    corners = [pixels[offset:].take(index, mode="wrap") for offset in (0, 1, width, width + 1)]
+    length = pictures.shape[1]
+    in_pixels = warps * np.float32(length / 2)
+    in_pixels[:, :, 2] += length / 2 - 0.5
+    points = np.empty((2, len(warps), side**2), np.float32)
+    np.matmul(in_pixels, _grid(side), out=points.swapaxes(0, 1))
+    is_clear = (points > BORDER - 0.6) & (points < length - BORDER - 0.4)
+    is_shared = is_clear[0] & is_clear[1] & _inside(side)
+    points.clip(0, length - 1.001, out=points)
+    whole = points.astype(np.int32)
+    points -= whole.astype(np.float32)
+    first = (np.arange(len(warps)) if chosen is None else chosen).astype(np.int32)[:, None] * length
+    index = ((whole[1] + first) * length + whole[0]).astype(np.intp)
+    pixels, (x, y) = pictures.ravel(), points
+    corners = [pixels[offset:].take(index, mode="wrap") for offset in (0, 1, length, length + 1)]
     moved = _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
-    return moved.reshape(-1, side, side), is_shared.reshape(-1, side, side) * _inside(side)
+    return moved.reshape(-1, side, side), is_shared.reshape(-1, side, side).astype(np.float32)
 
 
 def inner(first: Stack, second: Stack) -> NDArray[np.float32]:
@@ -120,13 +119,12 @@ def _step(fixed: Stack, moved: Stack, shared: Stack) -> Warps:
     for at, (one, others) in enumerate(((across * weight, (across, down, error)), (down * weight, (down, error)))):
         for offset, other in enumerate(others):
             np.multiply(one, other, out=products[:, 3 * at + offset])
-    xx, xy, x_error, yy, y_error = np.moveaxis(
-        (products.reshape(count, 5, -1) @ _grid_products(side)).reshape(count, 5, 3, 3), 1, 0
-    )
-    normal = np.concatenate([np.concatenate([xx, xy], axis=2), np.concatenate([xy, yy], axis=2)], axis=1)
+    moments = (_powers(side) @ products @ _powers(side).T).reshape(count, -1)
+    equations = moments.take(_EQUATIONS, axis=1)
     # Damping holds still what the pictures leave open, such as a shift along stripes.
-    normal += np.eye(6, dtype=np.float32) * 1e-3 * (np.trace(normal, axis1=1, axis2=2)[:, None, None] + 1)
-    step = np.linalg.solve(normal, np.concatenate([x_error[:, :, 2:], y_error[:, :, 2:]], axis=1))
+    diagonal = equations.reshape(count, -1)[:, ::8]
+    diagonal += 1e-3 * (diagonal.sum(axis=1, keepdims=True) + 1)
+    step = np.linalg.solve(equations[:, :, :6], equations[:, :, 6:])
     return np.asarray(step.reshape(count, 2, 3) * (10 / side), np.float32)
 
 
@@ -139,8 +137,8 @@ def _mix(start: NDArray[np.float32], end: NDArray[np.float32], share: NDArray[np
 
 
 @cache
-def _inside(side: int) -> NDArray[np.float32]:
-    return np.pad(np.ones((side - 2 * BORDER,) * 2, np.float32), BORDER)
+def _inside(side: int) -> NDArray[np.bool_]:
+    return np.pad(np.ones((side - 2 * BORDER,) * 2, bool), BORDER).ravel()
 
 
 @cache
@@ -151,6 +149,17 @@ def _grid(side: int) -> NDArray[np.float32]:
 
 
 @cache
-def _grid_products(side: int) -> NDArray[np.float32]:
-    grid = _grid(side)
-    return np.ascontiguousarray((grid[:, None] * grid).reshape(9, -1).T)
+def _powers(side: int) -> NDArray[np.float32]:
+    """Of the pixel centres along a side, from the zeroth to the second."""
+    return _grid(side)[0, :side] ** np.arange(3, dtype=np.float32)[:, None]
+
+
+def _equations() -> NDArray[np.intp]:
+    """Where the six normal equations find their terms among the moments: by product, power of y and power of x."""
+    power = np.array([1, 3, 0])  # Of x, y and 1, the factors of a warp's row.
+    both, alone = power[:, None] + power, power[:, None]
+    xx, xy, x_error, yy, y_error = range(0, 45, 9)
+    return np.block([[xx + both, xy + both, x_error + alone], [xy + both, yy + both, y_error + alone]])
+
+
+_EQUATIONS = _equations()

@@ -14,6 +14,8 @@ CANDIDATE = np.dtype(
         ("rank", np.int8),
         # Roughly, from a point of the image to the other.
         ("warp", np.float32, (2, 3)),
+        # The warp is to be kept as it is.
+        ("is_pinned", np.bool_),
         ("by_spots", np.bool_),
         # So many spots agree that the pair is measured however badly it aligns, as it does on another ground.
         ("has_many_votes", np.bool_),

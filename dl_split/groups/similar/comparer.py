@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from dl_split.core.columns import Ints, Texts, rows_by_code
 from dl_split.core.paths import on_disk
@@ -25,10 +26,12 @@ LARGEST_SIDE = 96
 SMALLEST_SIDE = 16
 SMALL_SIDE = 40
 """Up to this side, there is too little surface for much evidence."""
-BATCH_PIXELS = 2**17
+BATCH_PIXELS = 2**18
 """Few enough to stay in the processor's cache."""
-TASK_PIXELS = 2**19
+TASK_PIXELS = 2**17
 FEWEST_TASKS = 4
+FULL_PIXELS = 2**24
+"""Of the images that a worker holds at full size, unless one pair has more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +48,8 @@ class Images:
     def take(self, rows: NDArray[np.integer]) -> Self:
         return replace(self, ids=self.ids[rows], sizes=self.sizes[rows], paths=self.paths[rows])
 
-    def thumbnails(self) -> list[Thumbnail]:
-        return [Thumbnail.from_bytes(stored) for stored in stored_thumbnails(self.cache_file, self.ids.tolist())]
+    def full_grey(self, row: int) -> Image.Image:
+        return full_grey(Path(on_disk(self.root, self.paths[row])).read_bytes())
 
 
 def compare(images: Images, candidates: Candidates, spread: Spread, looks_twice: bool = True) -> Measures:
@@ -64,7 +67,7 @@ def compare(images: Images, candidates: Candidates, spread: Spread, looks_twice:
     )
 
     # A round of few pairs is still shared out, since the next has to wait for it.
-    batch_pixels = min(BATCH_PIXELS, max(int(np.sum(side**2)) // FEWEST_TASKS, BATCH_PIXELS // 4))
+    batch_pixels = min(BATCH_PIXELS, max(int(np.sum(side**2)) // FEWEST_TASKS, BATCH_PIXELS // 8))
     batches = []
     for alike in rows_by_code((side * 1024 + other_side) * 2 + candidates["by_spots"]):
         batches += np.array_split(alike, -(-len(alike) * side[alike[0]] ** 2 // batch_pixels))
@@ -88,13 +91,27 @@ def _compare_batches(
 ) -> Measures:
     results = []
     for first, second, warps, sides, candidates in batches:
-        measures = measure(first.thumbnails(), second.thumbnails(), warps, sides, candidates)
+        stored = stored_thumbnails(first.cache_file, [*first.ids.tolist(), *second.ids.tolist()])
+        thumbnails = list(map(Thumbnail.from_bytes, stored))
+        measures = measure(thumbnails[: len(warps)], thumbnails[len(warps) :], warps, sides, candidates)
         measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes)
         measures["overlap"], measures["is_small"] = overlap_of(measures["warp"]), sides[0] <= SMALL_SIDE
-        enough = rules.grain_needed(measures)
-        for at in np.flatnonzero(rules.needs_a_second_look(measures) & looks_twice).tolist():
-            with suppress(OSError, UnreadableError):  # It was read a moment ago, or is gone: then there is no proof.
-                one, other = (full_grey(Path(on_disk(end.root, end.paths[at])).read_bytes()) for end in (first, second))
-                measures["grain"][at] = shared_grain(one, other, measures["warp"][at : at + 1], enough[at])
+        if looks_twice:
+            _look_again(first, second, measures)
         results.append(measures)
     return np.concatenate(results)
+
+
+def _look_again(first: Images, second: Images, measures: Measures) -> None:
+    """Fill in the grain of the pairs that need it, as many at once as memory allows."""
+    doubtful = np.flatnonzero(rules.needs_a_second_look(measures))
+    pixels = np.cumsum(first.sizes[doubtful].prod(axis=1) + second.sizes[doubtful].prod(axis=1))
+    for some in rows_by_code(pixels // FULL_PIXELS):
+        opened = {}
+        for at in doubtful[some].tolist():
+            with suppress(OSError, UnreadableError):  # It was read a moment ago, or is gone: then there is no proof.
+                opened[at] = first.full_grey(at), second.full_grey(at)
+        if rows := list(opened):
+            ones, others = zip(*opened.values(), strict=True)
+            enough = rules.grain_needed(measures[rows])
+            measures["grain"][rows] = shared_grain(ones, others, measures["warp"][rows], enough)

@@ -1,69 +1,108 @@
 """The second look, at full size. Two copies of one exposure share even their sensor noise; two exposures do not."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Self
+
 import numpy as np
 from PIL import Image
 
+from dl_split.core.columns import Floats, ints, rows_by_code
 from dl_split.groups.similar.alignment import IDENTITY, Warps, chained, fitted, inner, inverted
 from dl_split.scan.blur import Stack, blur, detail, evened
 
-PATCH = 32
-PATCHES = 6
+PATCH, SMALLEST_PATCH = 32, 12
+PATCHES = 5
 FAINT = 0.3
 """Grain of less energy than this is what rounding and compression make, and speaks against nothing."""
-_PLACES = 9
+_PLACES = np.stack(np.meshgrid(*[np.linspace(0, 1, 9)] * 2), axis=-1).reshape(-1, 2)
+_CORNERS = np.array([[-1, -1, 1, 1], [-1, 1, 1, -1], [1, 1, 1, 1]])
+"""Of a square, in the order of Pillow's quads."""
+
+Images = Sequence[Image.Image]
 
 
-def shared_grain(first: Image.Image, second: Image.Image, warps: Warps, enough: float) -> float:
+@dataclass(frozen=True, slots=True)
+class _Patches:
+    """A few squares on the very pixels of one image, and where they lie in the other."""
+
+    own: Stack
+    other: Image.Image
+    onto_other: Warps
+    theirs: Stack
+
+    @classmethod
+    def of(cls, kept: Image.Image, other: Image.Image, warp: Warps) -> Self | None:
+        """None if no square lies within both images."""
+        side, size = min(PATCH, *kept.size), np.array(kept.size, np.float32)
+        corners, squares = np.rint(_PLACES * (size - side)).astype(np.int64), np.empty((len(_PLACES), 2, 3), np.float32)
+        squares[:, :, :2], squares[:, :, 2] = np.diag(side / size), (2 * corners + side) / size - 1
+        onto_other = chained(warp, squares)
+        inside = np.flatnonzero(abs(onto_other).sum(axis=2).max(axis=1) <= 1 + 4 / min(other.size))
+        if side < SMALLEST_PATCH or not (count := min(PATCHES, len(inside))):
+            return None
+        chosen = inside[(2 * np.arange(count) + 1) * len(inside) // (2 * count)]
+        pixels = np.asarray(kept)
+        own = np.array([pixels[y : y + side, x : x + side] for x, y in corners[chosen].tolist()], np.float32)
+        return cls(own, other, onto_other[chosen], _sampled(other, onto_other[chosen], side))
+
+    def nudged(self, nudges: Warps) -> Self:
+        onto_other = chained(self.onto_other, nudges)
+        return type(self)(self.own, self.other, onto_other, _sampled(self.other, onto_other, self.own.shape[1]))
+
+
+def shared_grain(firsts: Images, seconds: Images, warps: Warps, enough: Floats) -> Floats:
     """How much of one image's finest detail the other has too: about 1 for a copy, whatever noise it has gained.
 
-    Resampling smooths the grain, so each image in turn stays on its own pixels, until one shows `enough`.
+    Resampling smooths the grain, so each image of a pair in turn stays on its own pixels, until one shows `enough`.
     """
-    found = _found_in(first, second, warps)
-    return found if found >= enough else max(found, _found_in(second, first, inverted(warps)))
+    found = np.zeros(len(warps))
+    for kept, others, onto in ((firsts, seconds, warps), (seconds, firsts, inverted(warps))):
+        unproved = np.flatnonzero(found < enough).tolist()
+        patches = {at: some for at in unproved if (some := _Patches.of(kept[at], others[at], onto[at]))}
+        for alike in rows_by_code(ints(some.own.shape[1] for some in patches.values())):
+            pairs = ints(patches)[alike]
+            found[pairs] = np.maximum(found[pairs], _shares([patches[at] for at in pairs]))
+            # Thumbnails align a large image only roughly.
+            if len(pairs := pairs[found[pairs] < enough[pairs]]):
+                found[pairs] = np.maximum(found[pairs], _shares(_aligned([patches[at] for at in pairs])))
+    return found
 
 
-def _found_in(kept: Image.Image, other: Image.Image, warps: Warps) -> float:
-    side = min(PATCH, *kept.size)
-    size = np.array(kept.size, np.float32)
-    # Corners on whole pixels, of patches that lie within both images.
-    steps = np.linspace(0, 1, _PLACES)
-    corners = np.rint(np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * (size - side))
-    patches = np.tile(IDENTITY * (side / size)[:, None], (len(corners), 1, 1)).astype(np.float32)
-    patches[:, :, 2] = (2 * corners + side) / size - 1
-    onto_other = chained(warps, patches)
-    inside = np.flatnonzero(abs(onto_other).sum(axis=2).max(axis=1) <= 1 + 4 / min(other.size))
-    if side < 12 or not len(inside):
-        return 0
-    chosen = np.unique(inside[((np.arange(PATCHES) + 0.5) * len(inside) / PATCHES).astype(np.int64)])
-    own = np.array([np.asarray(kept.crop((x, y, x + side, y + side))) for x, y in corners[chosen].tolist()], np.float32)
-    onto_other = onto_other[chosen]
-    coarse = [evened(detail(blur(each, 0.7), 2), 0.15) for each in (own, _sampled(other, onto_other, side))]
-    nudges = fitted(coarse[0], coarse[1], np.tile(IDENTITY, (len(own), 1, 1)), 2)[0]
-    theirs = _sampled(other, chained(onto_other, nudges), side)
+def _aligned(pairs: list[_Patches]) -> list[_Patches]:
+    own, theirs = (evened(detail(blur(each, 0.7), 2), 0.15) for each in _stacked(pairs))
+    nudges = fitted(own, theirs, np.tile(IDENTITY, (len(own), 1, 1)), 2)[0]
+    return list(map(_Patches.nudged, pairs, _by_pair(nudges, pairs)))
+
+
+def _shares(pairs: list[_Patches]) -> list[float]:
+    """For each pair, the share of the grain that the other image has, in the median patch."""
 
     def parts(pictures: Stack) -> tuple[Stack, Stack]:
         smooth = blur(pictures, 0.9)
-        return (pictures - smooth)[:, 2:-2, 2:-2], detail(smooth, 2.5)[:, 2:-2, 2:-2]
+        return (pictures - smooth)[:, 2:-2, 2:-2].copy(), detail(smooth, 2.5)[:, 2:-2, 2:-2].copy()
 
-    (own_grain, own_shapes), (their_grain, their_shapes) = parts(own), parts(theirs)
+    (own_grain, own_shapes), (their_grain, their_shapes) = map(parts, _stacked(pairs))
     gain = np.sqrt((inner(own_shapes, own_shapes) + 1) / (inner(their_shapes, their_shapes) + 1))
     # Edges are shared by any two exposures, so the quiet places count most.
     weight = 1 / (blur(own_grain**2, 2) + FAINT)
     faint = FAINT * weight.sum(axis=(1, 2))
     weight *= own_grain
-    return float(np.median((gain * inner(weight, their_grain) + faint) / (inner(weight, own_grain) + faint)))
+    shares = (gain * inner(weight, their_grain) + faint) / (inner(weight, own_grain) + faint)
+    return [median(own.tolist()) for own in _by_pair(shares, pairs)]
+
+
+def _stacked(pairs: list[_Patches]) -> tuple[Stack, Stack]:
+    return np.concatenate([pair.own for pair in pairs]), np.concatenate([pair.theirs for pair in pairs])
+
+
+def _by_pair(values: Stack, pairs: list[_Patches]) -> list[Stack]:
+    return np.split(values, np.cumsum([len(pair.own) for pair in pairs])[:-1])
 
 
 def _sampled(image: Image.Image, warps: Warps, side: int) -> Stack:
-    size = np.array(image.size)[:, None]
-    in_pixels = (
-        np.concatenate(
-            [warps[:, :, :2] / side, (warps[:, :, 2:] + 1 - warps[:, :, :2].sum(axis=2, keepdims=True)) / 2], axis=2
-        )
-        * size
-    )
-    affine, smooth = Image.Transform.AFFINE, Image.Resampling.BICUBIC
-    return np.array(
-        [np.asarray(image.transform((side, side), affine, one.ravel().tolist(), smooth)) for one in in_pixels],
-        np.float32,
-    )
+    quads = ((warps @ _CORNERS + 1).swapaxes(1, 2) * image.size / 2).reshape(-1, 8).tolist()
+    mesh = [((0, at * side, side, (at + 1) * side), quad) for at, quad in enumerate(quads)]
+    strip = image.transform((side, len(mesh) * side), Image.Transform.MESH, mesh, Image.Resampling.BICUBIC)
+    return np.asarray(strip, np.float32).reshape(-1, side, side)

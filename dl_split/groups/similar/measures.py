@@ -34,6 +34,8 @@ MEASURES = np.dtype(
         ("conflict", np.float32),
         # The share of the cells in which each has a surface, but not the same one.
         ("foreign", np.float32),
+        # Detail fills the frame, though it may all run one way.
+        ("is_busy", np.bool_),
         ("recoloured", np.bool_),
         # The comparer fills in the rest. `grain` is 0 unless there was a second look.
         ("overlap", np.float32),
@@ -77,12 +79,14 @@ def measure(
     better, likeness = align(fixed, moving, warps, min(48, sides[0]), 4)
     # An outline that is dark in one and light in the other misleads the fit, but not the many spots inside it.
     is_aligned = likeness >= LEAST_LIKENESS * np.where(candidates["has_many_votes"], 2, 1)
+    is_aligned &= ~candidates["is_pinned"]
     measures["warp"], measures["likeness"] = np.where(is_aligned[:, None, None], better, warps), likeness
-    if len(kept := np.flatnonzero(is_aligned | candidates["has_many_votes"])):
+    if len(kept := np.flatnonzero(is_aligned | candidates["has_many_votes"] | candidates["is_pinned"])):
         for name, values in _compared(fixed[kept], *warp(moving, measures["warp"][kept], sides[0], kept)).items():
             measures[name][kept] = values
     # A steep curve, as from equalising a part on a plain ground, changes contrast even within a cell.
-    is_retoned = candidates["stands_out"] & (measures["texture"] >= 0.3) & (measures["mismatch"] > 0.3)
+    is_poor = (measures["texture"] < 0.4) | (measures["mismatch"] > 0.3)
+    is_retoned = candidates["stands_out"] & is_poor & (measures["evidence"] >= 8) & (measures["outline"] > 0.05)
     if len(again := np.flatnonzero(is_retoned)):
         moved, shared = warp(moving, measures["warp"][again], sides[0], again)
         retried = _compared(*_in_one_tone(fixed[again], moved), shared)
@@ -131,7 +135,7 @@ class Surface:
         return np.asarray((self.energy - self.both) / (share * self.energy + noise * self.weights))
 
 
-def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np.float32]]:
+def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np.float32 | np.bool_]]:
     side = fixed.shape[1]
     half, cells = side // 2, max(side // CELL, 4)
     kept = shared * _paint_out(fixed, moved, shared)
@@ -165,6 +169,7 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np
         "residue": _quantile(surface.excess(0.01, 0.3 * noise + 0.003), counts, 0.5),
         "conflict": _quantile(excess, counts, 0.95),
         "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
+        "is_busy": (abs(middle[0]) > 1).mean(axis=(1, 2)) > 0.5,
     }
 
 
@@ -172,7 +177,8 @@ def _in_one_tone(fixed: Stack, moved: Stack) -> tuple[Stack, Stack]:
     """Give both pictures of each pair the grey levels of the one with less contrast, rank by rank."""
     both = np.stack([fixed, moved]).reshape(2, len(fixed), -1)
     levels = np.sort(both[both.std(axis=2).argmin(axis=0), np.arange(len(fixed))])
-    np.put_along_axis(both, np.argsort(both, kind="stable"), levels[None], axis=2)
+    # Short whole numbers sort several times as fast.
+    np.put_along_axis(both, np.argsort((both * 200).astype(np.uint16), kind="stable"), levels[None], axis=2)
     return both[0].reshape(fixed.shape), both[1].reshape(fixed.shape)
 
 

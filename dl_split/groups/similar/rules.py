@@ -10,20 +10,31 @@ from typing import NamedTuple
 import numpy as np
 
 from dl_split.core.columns import Bools, Floats
+from dl_split.groups.similar.alignment import IDENTITY
 from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.measures import Measures
 
 LEAST_EVIDENCE, SOME_EVIDENCE, GOOD_EVIDENCE = 4, 6, 8
 MOST_OF_THE_FRAME = 0.7
+SAME_OUTLINE = 0.005
 IDENTICAL = 0.001
 """A distance that needs no other evidence."""
+_OUT_OF_STEP = 0.06
+"""Shifted by this much, about three pixels, a fine texture no longer agrees with itself."""
 
 
 class Background(NamedTuple):
     """What pairs taken at random have in common in this data set, as parts on one conveyor belt do."""
 
     texture: float = 0
+    mismatch: float = 1
     evidence: float = 0
+    fixed_evidence: float = 0
+    """How much more they have as they lie, when the parts are not aligned but the scene behind them is."""
+
+    def evidence_in(self, pairs: Measures) -> Floats:
+        shift = abs(pairs["warp"] - IDENTITY).sum(axis=2).max(axis=1)
+        return np.asarray(self.evidence + self.fixed_evidence * np.maximum(1 - shift / _OUT_OF_STEP, 0))
 
 
 def one_exposure(pairs: Measures) -> Bools:
@@ -34,18 +45,20 @@ def one_exposure(pairs: Measures) -> Bools:
 def same_surface(pairs: Measures, background: Background) -> Bools:
     """Nothing but noise and light differs anywhere, and the surfaces agree beyond chance, however faint they are."""
     is_clear = (pairs["texture"] >= 0.6) & (pairs["distance"] <= 0.1)
-    is_faint = (pairs["outline"] <= 0.005) & (
-        pairs["evidence"] >= SOME_EVIDENCE + background.evidence * (pairs["texture"] < 0.3)
+    is_faint = (pairs["outline"] <= SAME_OUTLINE) & (
+        pairs["evidence"] >= SOME_EVIDENCE + background.evidence_in(pairs) * (pairs["texture"] < 0.3)
     )
-    only_noise_differs = (pairs["conflict"] <= 1) & (pairs["residue"] <= 1)
-    return np.asarray(only_noise_differs & (is_clear | is_faint) & _has_evidence(pairs, SOME_EVIDENCE))
+    return np.asarray(_only_noise_differs(pairs) & (is_clear | is_faint) & _has_evidence(pairs, SOME_EVIDENCE))
 
 
 def rare_detail(pairs: Measures, stands_out: Bools, background: Background | None) -> Bools:
     """They share detail that the rest of the data set lacks, and their surfaces agree far better than its do."""
     # In a handful of images nothing shows what is background. One that has another surface in places may be just that.
-    usual = background.texture if background else 0.7 * (pairs["could_be_reshot"] & (pairs["foreign"] > 0.03))
-    agrees = (1 - pairs["texture"] <= 0.6 * (1 - usual)) & (pairs["mismatch"] <= 0.35)
+    feared = 0.7 * (pairs["could_be_reshot"] & (pairs["foreign"] > 0.03))
+    texture, mismatch = (background.texture, background.mismatch) if background else (feared, 1)
+    agrees = (1 - pairs["texture"] <= 0.6 * (1 - texture)) & (pairs["mismatch"] <= 0.35)
+    # Equalising magnifies noise until it drowns the finest surface, but not the next.
+    agrees |= (pairs["mismatch"] <= 0.2 * mismatch) & _only_noise_differs(pairs)
     return np.asarray(stands_out & agrees & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
@@ -53,13 +66,14 @@ def next_frame(pairs: Measures, candidates: Candidates) -> Bools:
     """The scene stayed and something in it moved. Another part in its place changes the surface, not the outline."""
     is_nearest = ~candidates["by_spots"] & candidates["stands_out"] & (candidates["rank"] <= 2)
     stayed = (pairs["mismatch"] + np.minimum(pairs["mismatch"], pairs["foreign"]) <= 0.1) & (pairs["texture"] >= 0.4)
-    moved = (pairs["foreign"] > 0) & (pairs["outline"] >= np.maximum(0.02, pairs["foreign"] / 3))
+    differs_in_places = (pairs["foreign"] > 0) | ((pairs["conflict"] > 1) & (pairs["residue"] <= 1))
+    moved = differs_in_places & (pairs["outline"] >= np.maximum(SAME_OUTLINE, pairs["foreign"] / 3))
     return np.asarray(is_nearest & stayed & moved & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
 def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
-    """Tiny images and drawings have too little surface for evidence, so all the rest must agree the better."""
-    farthest = np.where(candidates["stands_out"], np.where(pairs["is_small"], 0.05, 0.01), IDENTICAL)
+    """Tiny images, stripes and drawings have too little surface for evidence, so all the rest must agree the better."""
+    farthest = np.where(candidates["stands_out"], np.where(pairs["is_small"] | pairs["is_busy"], 0.05, 0.01), IDENTICAL)
     is_plain = (pairs["evidence"] < 2 * GOOD_EVIDENCE * pairs["texture"]) & (pairs["conflict"] <= 1.5)
     return np.asarray(
         is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= MOST_OF_THE_FRAME) & ~pairs["recoloured"]
@@ -97,11 +111,17 @@ def _is_copy_like(pairs: Measures) -> Bools:
 
 def grain_needed(pairs: Measures) -> Floats:
     """The second look has the more to prove, the less the thumbnails agree and the more they look like two shots."""
-    is_doubtful = pairs["could_be_reshot"] | (pairs["mismatch"] > 0.008)
+    # A turned copy of another part on the same background agrees in most cells too.
+    may_be_another_part = (pairs["foreign"] > 0.05) & (pairs["distance"] > 0.01)
+    is_doubtful = pairs["could_be_reshot"] | (pairs["mismatch"] > 0.008) | may_be_another_part
     is_likely = (pairs["mismatch"] <= np.where(pairs["overlap"] < MOST_OF_THE_FRAME, 0.02, 0.002)) & (
         pairs["foreign"] <= 0.02
     )
     return np.where(is_doubtful, np.where(is_likely, 0.6, 0.9), 0)
+
+
+def _only_noise_differs(pairs: Measures) -> Bools:
+    return np.asarray((pairs["conflict"] <= 1) & (pairs["residue"] <= 1))
 
 
 def _has_evidence(pairs: Measures, least: float) -> Bools:

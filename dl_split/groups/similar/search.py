@@ -19,6 +19,7 @@ from dl_split.groups.similar.comparer import Images, compare
 from dl_split.groups.similar.frames.shortlists import frame_candidates
 from dl_split.groups.similar.measures import Measures, unrelated
 from dl_split.groups.similar.rules import Background
+from dl_split.groups.similar.spots.index import SpotIndex
 from dl_split.groups.similar.spots.votes import AllSpots, spot_candidates
 from dl_split.groups.similar.tasks import Spread
 from dl_split.groups.similar.transform import describe
@@ -35,7 +36,7 @@ MOST_SHOTS = 100
 """A folder of up to this many images may well show mostly one object."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Search:
     """Some distinct images, in the order of their hashes. No result depends on the number of jobs."""
 
@@ -71,21 +72,26 @@ class Search:
         is_near = rules.are_near(measures, self.strangers())
         return _as_links(candidates[is_near], measures[is_near], self.images.sizes)
 
-    def strangers(self) -> Measures:
+    def strangers(self, are_pinned: bool = False) -> Measures:
         """Images are in the order of their hashes, so those next to each other are random pairs."""
         pairs = np.zeros(STRANGERS, CANDIDATE)
         pairs["image"] = np.linspace(0, len(self.signatures) - 2, STRANGERS)
         pairs["other"], pairs["warp"], pairs["by_spots"] = pairs["image"] + 1, IDENTITY, True
+        pairs["is_pinned"] = are_pinned
         return compare(self.images, pairs, self.spread, looks_twice=False)
 
     def candidates(self, is_searched: Bools, is_query: Bools) -> Candidates:
         keep_freed_memory()
         # The search has threads of its own. BLAS's would only compete with them, and ignore `jobs`.
         with threadpool_limits(1, user_api="blas"):
-            by_spots = spot_candidates(self.spots, is_searched, is_query, self.spread, self.jobs)
+            by_spots = spot_candidates(self.spots, self._index, is_searched, is_query)
             return np.concatenate(
                 [by_spots, frame_candidates(self.signatures, np.flatnonzero(is_searched), is_query, self.jobs)]
             )
+
+    @cached_property
+    def _index(self) -> SpotIndex:
+        return SpotIndex(self.spots.spots["look"], self.spots.image, self.spread, self.jobs)
 
 
 class _Linker:
@@ -141,8 +147,7 @@ class _Linker:
         is_same, is_rare = rules.same_surface(pairs, Background()), rules.rare_detail(pairs, is_ahead, Background())
         if ((is_same | is_rare) & ~is_copy).any():
             is_rare = rules.rare_detail(pairs, is_ahead, self._background)
-            if self._background and len(self._group) > MOST_SHOTS:
-                is_same = rules.same_surface(pairs, self._background)
+            is_same = rules.same_surface(pairs, self._background or Background())
         is_linked = is_copy | is_same | (is_rare & candidates["stands_out"])
         is_linked |= rules.next_frame(pairs, candidates) | rules.plain_picture(pairs, candidates)
         self._leads.append((candidates[is_rare & ~is_linked], pairs[is_rare & ~is_linked]))
@@ -161,10 +166,11 @@ class _Linker:
     def _background(self) -> Background | None:
         if len(self._group) <= 2 * CROWD:
             return None
-        measures = self._search.strangers()
-        return Background(
-            max(float(np.median(measures["texture"])), 0), max(float(np.quantile(measures["evidence"], 0.75)), 0)
-        )
+        aligned, pinned = self._search.strangers(), self._search.strangers(are_pinned=True)
+        # Nearly all pairs share a background. What only some share may be shots of one part.
+        anywhere, in_place = (max(float(np.quantile(each["evidence"], 0.25)), 0) for each in (aligned, pinned))
+        texture, mismatch = (float(np.median(aligned[name]).clip(0, 1)) for name in ("texture", "mismatch"))
+        return Background(texture, mismatch, anywhere * (len(self._group) > MOST_SHOTS), max(in_place - anywhere, 0))
 
     def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
         """The spare members of each large set of sure copies, and the one member that stays."""

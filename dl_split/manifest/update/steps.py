@@ -36,12 +36,14 @@ from dl_split.manifest.update.request import Request
 from dl_split.scan.fingerprints import Fingerprints
 from dl_split.scan.pictures import Pictures
 from dl_split.scan.run import Run
-from dl_split.scan.scanner import Scanner
+from dl_split.scan.scanner import Scanned, Scanner
 from dl_split.scan.walk import Listing
 from dl_split.sets.selector import sets_for
 
 
-def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, Dataset, dict[str, int]]:
+def update(
+    run: Run, request: Request, listing: Listing, scanned: Scanned | None
+) -> tuple[SplitFolder, Dataset, dict[str, int]]:
     """The split folder as it is to be written, the data set that it describes, and how many images changed."""
     actions, record = request.actions, request.record
     if actions.redraw or actions.redraw_val:
@@ -54,7 +56,7 @@ def update(run: Run, request: Request, listing: Listing) -> tuple[SplitFolder, D
         earlier = Earlier(record.decisions, None if request.draws else old.earlier.homes)
     corrections = current_corrections(run.options, old.corrections, record.sets.file)
     dataset = read_dataset(
-        run, record.folders, record.settings, listing, earlier, places_of(actions.named_splits), corrections
+        run, record.folders, record.settings, listing, earlier, places_of(actions.named_splits), corrections, scanned
     )
     settings = replace(record.settings, labels=dataset.labels.source)
     record = replace(record, settings=settings, decisions=dataset.decisions, sets=sets_for(dataset, record.sets))

@@ -5,12 +5,13 @@ land in one cell about half the time, and two images that overlap share many, so
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Ints
+from dl_split.core.columns import Bools, Ints, rows_by_code
 from dl_split.groups.similar.tasks import Spread, bundles, in_threads, slices
 from dl_split.scan.spots import EVEN
 
@@ -36,20 +37,32 @@ Matches = NDArray[np.int64]
 """Two spots, the lower first, and whether they are distinct: 31, 31 and 1 bits, so that a sort groups them."""
 
 
-def match_spots(looks: Looks, image: NDArray[np.int32], is_query: Bools, spread: Spread, jobs: int) -> Matches:
-    """The matches of the spots that are queries, sorted. `image` says which image each spot is in."""
+@dataclass(frozen=True)
+class SpotIndex:
+    """The trees are planted once, however often they are searched."""
 
-    def tasks() -> Iterator[tuple[Any, ...]]:
-        for tree in range(TREES + (len(looks) > DEEP)):
-            parts = _divided(looks, tree, jobs) if len(looks) > 2 * LEAF else [np.arange(len(looks))]
-            parts = [part for part in parts if is_query[part].any()]
-            for some in bundles(parts, 32 * LEAF):
-                yield tree, [(part, looks[part], image[part], is_query[part]) for part in some]
+    looks: Looks
+    image: NDArray[np.int32]
+    """Which image each spot is in."""
+    spread: Spread
+    jobs: int
+    _branches: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
 
-    matches = np.concatenate([np.zeros(0, np.int64), *spread(_search_cells, tasks())])
-    matches.sort()
-    # Of a match that was found twice, the distinct one comes last.
-    return np.asarray(matches[np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]])
+    def matches(self, is_searched: Bools, is_query: Bools) -> Matches:
+        """Those of the queries' spots among the spots of the searched images, sorted."""
+        tasks = self._tasks(is_searched[self.image], (is_searched & is_query)[self.image])
+        matches = np.concatenate([np.zeros(0, np.int64), *self.spread(_search_cells, tasks)])
+        matches.sort()
+        # Of a match that was found twice, the distinct one comes last.
+        return np.asarray(matches[np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]])
+
+    def _tasks(self, is_searched: Bools, is_query: Bools) -> Iterator[tuple[Any, ...]]:
+        for tree in range(TREES + (len(self.looks) > DEEP)):
+            if tree not in self._branches:
+                self._branches[tree] = _branches(self.looks, tree, self.jobs)
+            cells = (cell[is_searched[cell]] for cell in rows_by_code(self._branches[tree]))
+            for some in bundles((cell for cell in cells if is_query[cell].any()), 32 * LEAF):
+                yield tree, [(cell, self.looks[cell], self.image[cell], is_query[cell]) for cell in some]
 
 
 def unpack(matches: Matches) -> tuple[Ints, Ints, Bools]:
@@ -65,8 +78,9 @@ def _search_cells(tree: int, cells: list[tuple[Ints, Looks, NDArray[np.int32], B
     for spots, looks, image, is_query in cells:
         leaves = list(_leaves(looks, np.arange(len(spots)), is_query, tree))
         asking = np.concatenate([leaf[is_query[leaf]] for leaf in leaves])
+        vectors = _vectors(looks)
         nearest, cosine = map(
-            np.concatenate, zip(*(_nearest(looks, leaf, is_query[leaf]) for leaf in leaves), strict=True)
+            np.concatenate, zip(*(_nearest(vectors, leaf, is_query[leaf]) for leaf in leaves), strict=True)
         )
         # The square of a distance is twice one minus the cosine.
         is_distinct = 1 - cosine[:, -1 - NEAREST :] < DISTINCT**2 * (1 - cosine[:, :1])
@@ -77,11 +91,12 @@ def _search_cells(tree: int, cells: list[tuple[Ints, Looks, NDArray[np.int32], B
     return np.concatenate(found)
 
 
-def _nearest(looks: Looks, leaf: Ints, is_query: Bools) -> tuple[Ints, Vectors]:
+def _nearest(all_vectors: Vectors, leaf: Ints, is_query: Bools) -> tuple[Ints, Vectors]:
     """For each query, the members from its rival up to itself, and their cosines."""
-    members = np.resize(leaf, max(len(leaf), RIVAL + 1))  # In a leaf with no rival, nothing is distinct.
-    vectors = _vectors(looks[members])
-    cosines = _cosines(vectors[: len(leaf)][is_query], vectors)
+    # In a leaf with no rival, nothing is distinct.
+    members = leaf if len(leaf) > RIVAL else np.resize(leaf, RIVAL + 1)
+    vectors = all_vectors.take(members, axis=0)
+    cosines = _cosines(vectors.compress(is_query, axis=0), vectors)
     cosines += 2
     # With the column in the low bits there are no ties, and a partition is far quicker than an argpartition.
     keys = cosines.view(np.int32)
@@ -98,15 +113,17 @@ def _leaves(looks: Looks, members: Ints, is_query: Bools, tree: int) -> Iterator
     if len(members) <= 2 * LEAF:
         yield members
         return
-    for part in _divided(looks[members], tree):
+    for part in rows_by_code(_branches(looks.take(members, axis=0), tree)):
         if len(part) < len(members):
             yield from _leaves(looks, members[part], is_query, tree)
         else:  # No pivot tells these apart, so any few of them are as good as the nearest.
             yield from np.array_split(members, len(members) // LEAF)
 
 
-def _divided(looks: Looks, tree: int, jobs: int = 1) -> list[Ints]:
-    """The positions of the spots, by their nearest pivot."""
+def _branches(looks: Looks, tree: int, jobs: int = 1) -> NDArray[np.uint8]:
+    """The nearest pivot of each spot."""
+    if len(looks) <= 2 * LEAF:
+        return np.zeros(len(looks), np.uint8)
     count = min(3 * len(looks) // (2 * LEAF), MOST_PIVOTS)
     # Images are in the order of their hashes, so a stride is a random sample.
     sample = _vectors(looks[tree :: max(len(looks) // (32 * count), TREES)])
@@ -119,8 +136,7 @@ def _divided(looks: Looks, tree: int, jobs: int = 1) -> list[Ints]:
     def assign(block: slice) -> NDArray[np.uint8]:
         return np.asarray(_cosines(looks[block].astype(np.float32), pivots).argmax(axis=1), np.uint8)
 
-    chosen = np.concatenate(list(in_threads(assign, slices(len(looks), _BLOCK), jobs)))
-    return np.split(np.argsort(chosen, kind="stable"), np.cumsum(np.bincount(chosen))[:-1])
+    return np.concatenate(list(in_threads(assign, slices(len(looks), _BLOCK), jobs)))
 
 
 def _vectors(looks: Looks | Vectors) -> Vectors:

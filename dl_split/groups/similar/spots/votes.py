@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Bools, Floats, Ints
 from dl_split.groups.similar.alignment import inverted, zoom_of
 from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates
-from dl_split.groups.similar.spots.index import is_mirrored, match_spots, unpack
-from dl_split.groups.similar.tasks import Spread
+from dl_split.groups.similar.spots.index import SpotIndex, is_mirrored, unpack
 from dl_split.scan.spots import LEVEL_STEP, Spots
 
 FEWEST_VOTES = 3
@@ -22,7 +21,7 @@ LEAD = 2
 """A candidate stands out with over this many times the distinct votes of the crowd."""
 LARGEST_ZOOM = 3
 _GUESSES = 4
-_MATCHES_AT_ONCE = 50_000
+_MATCHES_AT_ONCE = 20_000
 
 TALLY = np.dtype(
     [
@@ -46,11 +45,9 @@ class AllSpots:
     """For each image, the root of its aspect ratio."""
 
 
-def spot_candidates(known: AllSpots, is_searched: Bools, is_query: Bools, spread: Spread, jobs: int) -> Candidates:
+def spot_candidates(known: AllSpots, index: SpotIndex, is_searched: Bools, is_query: Bools) -> Candidates:
     spots, image = known.spots, known.image
-    if not is_searched.all():
-        spots, image = spots[is_searched[image]], image[is_searched[image]]
-    matches = match_spots(spots["look"], image, is_query[image], spread, jobs)
+    matches = index.matches(is_searched, is_query)
 
     def tasks() -> Iterator[tuple[Any, ...]]:
         # All matches of two images lie among those of the first one's spots.
@@ -58,9 +55,11 @@ def spot_candidates(known: AllSpots, is_searched: Bools, is_query: Bools, spread
         for part in np.split(matches, np.unique(np.searchsorted(matches, starts))[1:]):
             one, other, is_distinct = unpack(part)
             ends = image[one], image[other]
-            yield spots[one], spots[other], *ends, known.stretch[ends[0]], known.stretch[ends[1]], is_distinct
+            yield spots.take(one), spots.take(other), *ends, known.stretch[ends[0]], known.stretch[ends[1]], is_distinct
 
-    return _ranked(np.concatenate([np.zeros(0, TALLY), *spread(_tallies, tasks() if len(matches) else ())]), is_query)
+    return _ranked(
+        np.concatenate([np.zeros(0, TALLY), *index.spread(_tallies, tasks() if len(matches) else ())]), is_query
+    )
 
 
 def _tallies(
@@ -78,7 +77,7 @@ def _tallies(
     order = np.argsort(keys, kind="stable")
     counts = np.unique(keys[order], return_counts=True)[1]
     order, counts = order[np.repeat(counts >= FEWEST_VOTES, counts)], counts[counts >= FEWEST_VOTES]
-    one, other, mirror = one[order], other[order], mirror[order]
+    one, other, mirror = one.take(order), other.take(order), mirror[order]
     stretch, other_stretch = stretch[order], other_stretch[order]
     pair, starts = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
 
@@ -108,7 +107,7 @@ def _tallies(
     linear *= np.array([stretch[at], mirror[at] / stretch[at]]) * np.array(
         [[1 / other_stretch[at]], [other_stretch[at]]]
     )
-    tallies["warp"] = _affine(one[agrees], other[agrees], np.moveaxis(linear, -1, 0), pair, sums)
+    tallies["warp"] = _affine(one.compress(agrees), other.compress(agrees), np.moveaxis(linear, -1, 0), pair, sums)
     zoom = zoom_of(tallies["warp"])
     return tallies[(zoom < LARGEST_ZOOM) & (zoom > 1 / LARGEST_ZOOM)]
 
@@ -117,7 +116,7 @@ Sums = Callable[[NDArray[Any]], NDArray[Any]]
 
 
 def _sums(starts: Floats, values: NDArray[Any]) -> NDArray[Any]:
-    return np.add.reduceat(values, starts.astype(np.int64))
+    return np.add.reduceat(values, starts.astype(np.int64), axis=-1)
 
 
 def _common_factor(start: Complex, end: Complex, factor: Complex, pair: Ints, sums: Sums) -> Complex:
@@ -128,17 +127,15 @@ def _common_factor(start: Complex, end: Complex, factor: Complex, pair: Ints, su
 
 def _affine(one: Spots, other: Spots, rigid: Floats, pair: Ints, sums: Sums) -> Floats:
     """The warp that fits the places best, kept near the `rigid` one where they leave it open. Strays count less."""
-    start = np.stack([one["x"], one["y"], np.ones(len(one))], axis=1)
-    end = np.stack([other["x"], other["y"]], axis=1)
-    products, weight = start[:, :, None] * np.hstack([start, end])[:, None], np.ones((len(one), 1, 1))
+    places = np.array([one["x"], one["y"], np.ones(len(one)), other["x"], other["y"]], np.float32)
+    products, weight = places[:3, None] * places, np.ones(len(one), np.float32)
     prior = np.zeros((len(rigid), 3, 5))
     prior[:, :2, :2], prior[:, :2, 3:] = np.eye(2), rigid.swapaxes(1, 2)
     for _ in range(3):
-        normal = sums(weight * products) + 0.03 * prior
+        normal = np.moveaxis(sums(weight * products), -1, 0) + 0.03 * prior
         transposed = np.linalg.solve(normal[:, :, :3], normal[:, :, 3:])
-        weight = 1 / (
-            1 + np.square((start[:, None] @ transposed[pair] - end[:, None]) / 0.03).sum(axis=2, keepdims=True)
-        )
+        factors = np.moveaxis(transposed, 0, -1).astype(np.float32).take(pair, axis=2)
+        weight = 1 / (1 + np.square(((factors * places[:3, None]).sum(axis=0) - places[3:]) / 0.03).sum(axis=0))
     return np.asarray(transposed.swapaxes(1, 2))
 
 
