@@ -22,6 +22,7 @@ from dl_split.groups.search import Searcher
 from dl_split.manifest import target
 from dl_split.review import server
 from dl_split.scan import scanner
+from dl_split.scan.processes import Processes
 from dl_split.scan.workers import LocalWorkers
 
 A, B, TWIN = "train/good/p00_top.png", "train/good/p01_top.png", "test/dent/twin_top.png"
@@ -277,7 +278,7 @@ def observed(work, template, command, arguments, before):
     with ExitStack() as stack:
         for spy in (
             noting(scanner, "workers_worth_starting", lambda given, _: given[2] == 7 and "seven jobs"),
-            noting(scanner, "DaskWorkers", lambda given, _: given, lambda _: LocalWorkers(1)),
+            noting(scanner, "DaskWorkers", lambda given, _: given, lambda _: LocalWorkers(Processes(), 1)),
             noting(server, "Session", lambda _, session: (session.state(), session.page("grid", "", 0))),
             noting(server.socket, "create_server", lambda given, _: given),
             patch.object(review, "threading", browser := Mock()),

@@ -16,6 +16,8 @@ from dl_split.manifest.update.unchanged import recall, remember
 from dl_split.scan.run import Run
 from dl_split.scan.walk import Listing, walk
 
+_NEEDED_LATER = ("dl_split.manifest.update.steps", "dl_split.report.files", "filelock", "numpy.ma")
+
 
 @command
 def split(
@@ -58,12 +60,13 @@ def _worked_out(run: Run, request: Request, listing: Listing) -> SplitResult:
     from dl_split.scan.scanner import Scanner
 
     scanner = Scanner(run, request.record.settings.max_pixels)
-    scanned = None if request.old else scanner.scan(listing, lambda: import_module("dl_split.report.files"))
+    scanned = None if request.old else scanner.scan(listing, lambda: list(map(import_module, _NEEDED_LATER)))
     from dl_split.manifest.update.recorrect import settled_corrections
     from dl_split.manifest.update.steps import update
     from dl_split.report.files import save_with_reports
 
     folder, dataset, changes = update(run, request, listing, scanned)
+    run.processes.close()
     run.options.progress("Writing", 0, 0)
     manifest, dry_run = folder.manifest, request.actions.dry_run
     with nullcontext() if dry_run else settled_corrections(request, manifest):

@@ -133,7 +133,8 @@ class Searcher:
             return self.may_join(rows[one], rows[other], by_look)
 
         jobs = scanner.run.options.jobs
-        with abandoned_on_error(LocalWorkers(workers_worth_starting(len(self.table), 0, jobs))) as workers:
+        pool = LocalWorkers(scanner.run.processes, workers_worth_starting(len(self.table), 0, jobs))
+        with abandoned_on_error(pool) as workers:
             yield Search(images, scanner.signatures(ids), spots, may_join, workers.spread, jobs)
 
     @cached_property

@@ -107,7 +107,7 @@ class Scanner:
         done = decoded = 0
         jobs = workers_worth_starting(len(unread), sum(sizes[row] for row in unread), self.run.options.jobs)
         scheduler = self.run.options.scheduler
-        pool: Workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(jobs)
+        pool: Workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(self.run.processes, jobs)
         with abandoned_on_error(pool) as workers:
             batches = (
                 Batch(

@@ -67,12 +67,14 @@ def _spots_of(pictures: Stack, aspect: float) -> list[Spots]:
     side = pictures.shape[1]
     # A small image's thumbnail has its longer side, and has stretched the other.
     length = side if side >= FULL_SIDE else side / sqrt(max(aspect, 1 / aspect))
-    levels = []
+    levels, sharp = [], pictures
     for level, most in enumerate(SPOTS_BY_LEVEL):
         height, width = (round(length / LEVEL_STEP**level * aspect**power) for power in (-0.5, 0.5))
         if min(height, width) > 2 * MARGIN + 4:
             wanted = max(4, round(most * (length / FULL_SIDE) ** 1.5))
-            levels.append(_blobs(blur(pictures, 1.0, (height, width)), level, wanted))
+            # Each level is shrunk from the last, and brought to a blur of one of its own pixels.
+            sharp = blur(sharp, sqrt(1 - LEVEL_STEP**-2) if level else 1.0, (height, width))
+            levels.append(_blobs(sharp, level, wanted))
     if not levels:
         return [np.zeros(0, SPOT)] * len(pictures)
     blobs = _Blobs(*(np.concatenate(parts, axis=1) for parts in zip(*levels, strict=True)))

@@ -1,50 +1,33 @@
 """Running batches of files in worker processes, on this machine or on a Dask cluster."""
 
-import atexit
-import gc
-import mmap
-import os
-import signal
-import sys
-import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import contextmanager
 from itertools import islice
-from multiprocessing import Pipe, get_context
-from pathlib import Path
 from typing import Any, TypeVar
 
 from dl_split.core.errors import UsageError
 from dl_split.scan.batch import Batch, BatchResult
-
-_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_LARGEST_FORK = 150_000_000
-_forked: dict[int, Any] = {}
+from dl_split.scan.processes import Processes
 
 T = TypeVar("T")
 
 
 class LocalWorkers:
-    """Processes that need no `__main__` guard in the caller's script. They start fresh, unless a fork is safe."""
-
     crash: type[BaseException] = BrokenExecutor
 
-    def __init__(self, jobs: int) -> None:
-        self.jobs = jobs
-        self._starting = threading.Lock()
+    def __init__(self, processes: Processes, jobs: int) -> None:
+        self._processes, self.jobs = processes, jobs
 
     def submit(self, batch: Batch) -> Future[BatchResult]:
         return self.call(_read_batch, batch)
 
     def call(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         try:
-            future: Future[T] = self._pool().submit(function, *arguments)
+            future: Future[T] = self._processes.pool(self.jobs).submit(function, *arguments)
         except BrokenExecutor:  # An earlier task has crashed its worker.
-            _forked.clear()
+            self._processes.close()
             future = self.call(function, *arguments)
         return future
 
@@ -60,22 +43,8 @@ class LocalWorkers:
 
     def close(self, abandon: bool) -> None:
         if abandon:
-            self._pool().shutdown(kill_workers=True)
-            _forked.clear()
-
-    def _pool(self) -> Any:
-        """The running pool, or a new one if a crash broke it."""
-        import loky  # Slow to load, and most commands start no worker.
-
-        # It warns if a pool changes size while it is warming up, and then waits, which is all that is needed.
-        with self._starting, warnings.catch_warnings(action="ignore"):
-            if _may_fork():
-                _forked[self.jobs] = loky.ProcessPoolExecutor(
-                    self.jobs, context=get_context("fork"), initializer=_start_fork, initargs=_lifeline()
-                )
-            return _forked.get(self.jobs) or loky.get_reusable_executor(
-                self.jobs, initializer=_start_worker, initargs=(_lifeline()[0],), env=_ONE_THREAD
-            )
+            self._processes.pool(self.jobs).shutdown(kill_workers=True)
+            self._processes.close()
 
 
 class DaskWorkers:
@@ -166,37 +135,3 @@ def _read_batch(batch: Batch) -> BatchResult:
     from dl_split.scan.reader import read_batch
 
     return read_batch(batch)
-
-
-@cache
-def _lifeline() -> tuple[Any, Any]:
-    """A pipe that nothing is ever sent through. It closes when this process dies, however that happens."""
-    return Pipe(duplex=False)
-
-
-def _may_fork() -> bool:
-    """A fork spares each worker loading NumPy. It is safe on Linux with no other thread, and cheap while we are
-    small."""
-    if sys.platform != "linux" or threading.active_count() > 1:
-        return False
-    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE < _LARGEST_FORK
-
-
-def _start_fork(lifeline: Any, parents_end: Any) -> None:
-    from threadpoolctl import threadpool_limits
-
-    parents_end.close()
-    gc.freeze()  # Inherited objects, such as the cache's connection, are the parent's to finalise.
-    threadpool_limits(1)
-    _start_worker(lifeline)
-
-
-def _start_worker(lifeline: Any) -> None:
-    def exit_with_parent() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(1)
-
-    atexit.register(os._exit, 0)  # A worker has nothing to save, and the parent waits while it tidies up.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_with_parent, daemon=True).start()

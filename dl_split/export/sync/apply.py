@@ -20,6 +20,7 @@ from dl_split.export.ledger import FOLDER, SET_ASIDE, UNFINISHED, Entry, Ledger,
 from dl_split.export.plan import Plan
 from dl_split.export.sync.changes import Changes, compare
 from dl_split.export.sync.files import FileWriter
+from dl_split.scan.processes import Processes
 from dl_split.scan.walk import EXPORT_MARKER
 from dl_split.scan.workers import LocalWorkers
 
@@ -95,7 +96,7 @@ def _write(plan: Plan, paths: list[str], place: Callable[[str], str], jobs: int,
     drafts, stop = plan.folder / _DRAFTS, threading.Event()
     shutil.rmtree(drafts, ignore_errors=True)
     drafts.mkdir()
-    writer = FileWriter(str(plan.table.root), str(drafts), LocalWorkers(jobs))
+    writer = FileWriter(str(plan.table.root), str(drafts), LocalWorkers(Processes(), jobs))
 
     def write_batch(batch: list[str]) -> Ledger:
         return {path: writer.write(place(path), plan.files[path]) for path in batch if not stop.is_set()}

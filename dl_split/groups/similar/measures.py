@@ -81,7 +81,8 @@ def measure(
     is_aligned = likeness >= LEAST_LIKENESS * np.where(candidates["has_many_votes"], 2, 1)
     is_aligned &= ~candidates["is_pinned"]
     measures["warp"], measures["likeness"] = np.where(is_aligned[:, None, None], better, warps), likeness
-    if len(kept := np.flatnonzero(is_aligned | candidates["has_many_votes"] | candidates["is_pinned"])):
+    is_hopeful = is_aligned & (candidates["by_spots"] | (likeness >= 1.5 * LEAST_LIKENESS))
+    if len(kept := np.flatnonzero(is_hopeful | candidates["has_many_votes"] | candidates["is_pinned"])):
         for name, values in _compared(fixed[kept], *warp(moving, measures["warp"][kept], sides[0], kept)).items():
             measures[name][kept] = values
     # A steep curve, as from equalising a part on a plain ground, changes contrast even within a cell.

@@ -113,7 +113,8 @@ class _Linker:
             for rank in range(CROWD):
                 some = candidates[(candidates["rank"] == rank) & (candidates["by_spots"] == by_spots)]
                 is_idle = has_partner[some["image"]] & has_partner[some["other"]]
-                self._judge(self._unsettled(some[some["is_promising"] | (goes_on[some["image"]] & ~is_idle)]))
+                is_worth_it = (some["is_promising"] | goes_on[some["image"]]) & ~is_idle
+                self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
                 goes_on[:] = False
                 goes_on[some["image"][self._group[some["image"]] == self._group[some["other"]]]] = True
 
