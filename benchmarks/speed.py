@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/speed.py --peers PYTHON [--folder IMAGES]... [CASE]...
 
-PYTHON has benchmarks/peers.txt installed. With no case named, all run; the inputs take about 20 GB.
+PYTHON has benchmarks/peers.txt installed. With no case named, all run; the inputs take about 30 GB.
 A time is the median of at least three runs, or of as many as the variable RUNS says.
 """
 
@@ -188,6 +188,16 @@ class Bench:
         self.wipe("export")
         yield Row(f"`split` after one more, {name}", self.grown(sources[1], 1), "first `split`", whole)
 
+    def annotated_million(self) -> Iterator[Row]:
+        images = Input(1_000_000, TINY, "jpg", "yolo").build(self.inputs)
+        self.wipe("splits")
+        split = once([DL_SPLIT, "split", images, "--similar", "off"])
+        for layout in ("yolo", "coco"):
+            command = [DL_SPLIT, "export", "splits", "-o", "export", "--as", layout, "--files", "hardlink"]
+            work = f"`export --as {layout} --files hardlink`, 1,000,000 images with YOLO labels"
+            yield Row(work, timed(command, lambda: self.wipe("export")), "`split --similar off`", split)
+        self.wipe("export")
+
     def help(self) -> Iterator[Row]:
         yield Row(
             "`--help`",
@@ -238,6 +248,7 @@ class Bench:
             "conversion": self.conversion,
             "growth": self.growth,
             "million": self.million,
+            "annotated-million": self.annotated_million,
         }
 
 

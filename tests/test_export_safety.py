@@ -149,10 +149,10 @@ def test_an_export_among_the_images_is_not_scanned(work, manifest):
 def test_a_full_disk_leaves_an_export_that_fails_check_and_resumes(work, manifest, monkeypatch):
     create, room = files._create, iter(range(8))
 
-    def until_full(file, data):
+    def until_full(file, pieces):
         if next(room, None) is None:
             raise OSError(errno.ENOSPC, "No space left on device", file)
-        create(file, data)
+        create(file, pieces)
 
     with monkeypatch.context() as patched:
         patched.setattr(files, "_create", until_full)

@@ -11,7 +11,6 @@ from dl_split.core.keywords import CorrectedOptions
 from dl_split.core.paths import PathLike, absolute
 from dl_split.core.splits import SPLITS
 from dl_split.export.augment.variants import augmentation_of
-from dl_split.export.ledger import ledger_bytes
 from dl_split.export.options import FileMode, Flip, Format
 from dl_split.export.plan import Extras
 from dl_split.export.planner import plan_export
@@ -85,7 +84,7 @@ def export_split(
         refuse_unwritable(folder.path)
     extras = Extras(oversample, augment, limits, folder.manifest.settings.seed if seed is None else seed)
     plan, chosen = plan_export(folder, out, layout, fold, files, extras)
-    changes = compare(plan, ledger_bytes(out)) if dry_run else sync(plan, run.options.jobs, run.options.progress)
+    changes = compare(plan) if dry_run else sync(run, plan)
     if lock:
         folder.lock(dry_run)
     kinds = Counter((item.split, 2 if item.variant else bool(item.suffix)) for item in plan.items)

@@ -10,6 +10,7 @@ from pathlib import Path
 from dl_split.core.errors import InputError
 
 _SAMPLE_ROWS = 200
+_PIECE = 2**18
 SPREADSHEET_SEPARATORS = (",", ";", "\t", "|")
 _ANY_SEPARATOR = (*SPREADSHEET_SEPARATORS, "  ", " ")
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
@@ -54,12 +55,21 @@ def split_plain(data: bytes) -> dict[str, Sequence[str]] | None:
     signs = (b'"', b"\r", b"\0", b"\\", b"'", b"\n,", b"./", b", ", b"\n ")
     if not data.isascii() or not data.endswith(b"\n") or any(sign in data for sign in signs):
         return None
-    width = data.count(b",", 0, data.index(b"\n")) + 1
-    cells = data.decode().replace("\n", ",").split(",")[:-1]
-    header = cells[:width]
-    if len(cells) != width * data.count(b"\n") or len(set(header) - {""}) < width:
+    start = data.index(b"\n") + 1
+    columns: dict[str, list[str]] = {name: [] for name in data[: start - 1].decode().split(",")}
+    if "" in columns or (width := len(columns)) != data.count(b",", 0, start) + 1:
         return None
-    return {name: cells[width + at :: width] for at, name in enumerate(header)}
+    known: dict[str, str] = {}
+    while start < len(data):
+        piece = data[start : (start := data.find(b"\n", start + _PIECE) + 1 or len(data))]
+        cells = piece.decode().replace("\n", ",").split(",")
+        if len(cells) != width * piece.count(b"\n") + 1:
+            return None
+        for at, column in enumerate(columns.values()):
+            own = cells[at:-1:width]
+            # Cells that repeat share one string, which saves half the memory.
+            column += map(known.setdefault, own, own) if own[0] and len(set(own[:200])) < min(len(own), 150) else own
+    return dict(columns)
 
 
 def header_name(cell: str) -> str:

@@ -1,10 +1,9 @@
 """Turning users' files into text."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from dl_split.core.errors import InputError
@@ -13,7 +12,6 @@ from dl_split.core.errors import InputError
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5")
 _FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,30}[\x80-\xff][\x40-\xff]*")
-_MOST_FELLOWS = 50
 _START_BYTES = 65536
 
 
@@ -57,15 +55,15 @@ class CodePage:
 
     name: str = ""
     """Empty until it is given or guessed."""
-    fellows: Callable[[], Iterable[Path]] = tuple
-    """The data set's other text files."""
+    fellows: Sequence[Path] = ()
+    """A sample of the data set's other text files."""
     is_used: bool = False
 
     def for_use(self, data: bytes) -> str:
         self.is_used = True
         if not self.name:
             words = set(_FOREIGN_WORD.findall(data))
-            for file in islice(self.fellows(), _MOST_FELLOWS):
+            for file in self.fellows:
                 with suppress(OSError), file.open("rb") as stream:
                     start = stream.read(_START_BYTES)
                     if _detected(start, _ENCODINGS + _CODE_PAGES) in _CODE_PAGES:

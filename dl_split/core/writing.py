@@ -1,7 +1,7 @@
 """Writing files so that a crash or a second process cannot leave half of one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,14 +31,14 @@ def sole_writer(folder: Path, is_ours: bool = True) -> Iterator[None]:
         raise InputError(f"Another run is still writing {folder}.", "Let it finish, then try again.") from None
 
 
-def write_durably(file: Path, data: bytes) -> None:
+def write_durably(file: Path, data: bytes | Iterable[bytes]) -> None:
     with file.open("wb") as stream:
-        stream.write(data)
+        stream.writelines([data] if isinstance(data, bytes) else data)
         stream.flush()
         os.fsync(stream.fileno())
 
 
-def replace_file(file: Path, data: bytes) -> None:
+def replace_file(file: Path, data: bytes | Iterable[bytes]) -> None:
     """Give a file new content in one step."""
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:

@@ -1,6 +1,6 @@
 """What there is to read a data set from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -86,8 +86,7 @@ class Evidence:
 
 
 def code_page_of(listing: Listing, settings: Settings, decisions: Decisions) -> CodePage:
-    def fellows() -> Iterator[Path]:
-        files = [file for file in listing.others if file.lower().endswith((".xml", *TABLE_EXTENSIONS[:-3]))]
-        return (listing.root / file for file in files[:: 1 + len(files) // 50])
-
+    endings = (".xml", *TABLE_EXTENSIONS[:-3])
+    files = [file for file in listing.others if file.lower().endswith(endings)]
+    fellows = [listing.root / file for file in files[:: 1 + len(files) // 50]]
     return CodePage(settings.encoding or decisions.encoding, fellows)

@@ -2,6 +2,9 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +25,8 @@ FOLDER = "folder"
 TEXT = "text"
 """The recipe of a file whose bytes are in the plan."""
 _COLUMNS = ("path", "image", "recipe", "sha256", "content", "stamp")
+_HEADER = ",".join(_COLUMNS).encode() + b"\n"
+_PIECE_BYTES, _PIECE_ROWS = 2**20, 4096
 
 
 class Entry(NamedTuple):
@@ -40,6 +45,8 @@ class Entry(NamedTuple):
 
 
 Ledger = dict[str, Entry]
+Row = tuple[str, ...]
+"""A path, and the cells of its entry."""
 
 
 def is_export(folder: Path) -> bool:
@@ -50,16 +57,17 @@ def is_finished(folder: Path) -> bool:
     return (folder / LEDGER).is_file() and not os.path.lexists(folder / UNFINISHED)
 
 
-def ledger_bytes(folder: Path) -> bytes:
-    try:
-        return (folder / LEDGER).read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return b""
+def read_ledger(folder: Path) -> Iterator[tuple[str, Entry]]:
+    """Piece by piece, unless a spreadsheet has saved it in a way of its own."""
+    with suppress(FileNotFoundError, NotADirectoryError), (folder / LEDGER).open("rb") as stream:
+        header = stream.readline()
+        while rows := stream.read(_PIECE_BYTES if header == _HEADER else -1):
+            while (line := stream.readline()) and (rows := rows + line).count(b'"') % 2:
+                pass  # A name holds a line break.
+            yield from _parsed(header + rows, folder)
 
 
-def parse_ledger(data: bytes, folder: Path) -> Ledger:
-    if not data:
-        return {}
+def _parsed(data: bytes, folder: Path) -> Iterator[tuple[str, Entry]]:
     remedy = "Export to a new folder, and remove this one."
     try:
         columns = read_columns(data, folder / LEDGER, _COLUMNS)
@@ -69,12 +77,14 @@ def parse_ledger(data: bytes, folder: Path) -> Ledger:
     steps = "/".join(["", *columns["path"], ""]).replace(os.sep, "/")
     if columns["path"] and ("/../" in steps or "//" in steps or (os.name == "nt" and ":" in steps)):
         raise InputError(f"{folder / LEDGER} names a path outside the export.", remedy)
-    return dict(zip(columns["path"], map(Entry, *(columns[name] for name in _COLUMNS[1:])), strict=True))
+    return zip(columns["path"], map(Entry, *(columns[name] for name in _COLUMNS[1:])), strict=True)
 
 
-def write_ledger(folder: Path, ledger: Ledger) -> None:
-    columns = zip(*ledger.values(), strict=True)
-    replace_file(folder / LEDGER, to_csv({"path": list(ledger), **dict(zip(_COLUMNS[1:], columns, strict=False))}))
+def write_ledger(folder: Path, rows: Iterator[Row]) -> None:
+    for abandoned in (folder / EXPORT_MARKER).glob(".files.csv.*"):
+        abandoned.unlink()
+    pieces = iter(lambda: dict(zip(_COLUMNS, zip(*islice(rows, _PIECE_ROWS), strict=True), strict=False)), {})
+    replace_file(folder / LEDGER, chain([_HEADER], (to_csv(columns).removeprefix(_HEADER) for columns in pieces)))
 
 
 def stamp_of(status: os.stat_result) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 NOT_TEXT = r"[\x00-\x1f\x85\u2028\u2029\\\udc80-\udcff]|^\s|\s$"
 """What a name loses where a JSON, XML or list file has to spell it."""
@@ -18,10 +18,10 @@ def class_folders(labels: Sequence[str]) -> dict[str, str]:
     """A folder name for each label. It is never hidden, and never leads out of its parent."""
     safe = [_UNSAFE_IN_FOLDERS.sub("_", label) for label in labels]
     safe = [f"{device[0]}_{name[device.end() :]}" if (device := _DEVICES.match(name)) else name for name in safe]
-    return dict(zip(labels, distinct(safe, [""] * len(safe), labels), strict=True))
+    return dict(zip(labels, distinct(safe, [""] * len(safe), labels.__getitem__), strict=True))
 
 
-def distinct(names: Sequence[str], scopes: Sequence[str], identities: Sequence[str]) -> list[str]:
+def distinct(names: Sequence[str], scopes: Sequence[str], identity_of: Callable[[int], str]) -> list[str]:
     """The names, with a hash of their identity added to those that clash within a scope.
 
     All that clash get one, so that a name does not depend on which image came first.
@@ -34,7 +34,7 @@ def distinct(names: Sequence[str], scopes: Sequence[str], identities: Sequence[s
         uses = Counter(keys)
         for at, key in enumerate(keys):
             if uses[key] > 1:
-                identity = f"{identities[at]}/{names[at]}".encode("utf-8", "surrogatepass")
+                identity = f"{identity_of(at)}/{names[at]}".encode("utf-8", "surrogatepass")
                 names[at] += "-" + hashlib.sha256(identity).hexdigest()[:8]
 
 

@@ -15,7 +15,7 @@ from dl_split.core.paths import absolute
 from dl_split.core.table import ImageTable
 from dl_split.core.text_files import with_unix_line_ends
 from dl_split.core.yaml_files import check_format, read_yaml, to_yaml
-from dl_split.export.ledger import ledger_bytes, parse_ledger
+from dl_split.export.ledger import read_ledger
 from dl_split.manifest.split_folder import SplitFolder
 from dl_split.manifest.split_yaml import read_record
 from dl_split.manifest.store import MANIFEST, Snapshot
@@ -67,7 +67,7 @@ def as_exported(table: ImageTable, export: Path, origin: Origin) -> ImageTable:
     if origin.layout == "lists":
         return table
     # Of an image and its repeats, the image itself comes first.
-    entries = reversed(parse_ledger(ledger_bytes(export), export).items())
+    entries = reversed(list(read_ledger(export)))
     exported = {(entry.image, entry.own_hash): path for path, entry in entries}
     paths = texts(exported.get(image, image[0]) for image in zip(table.path, table.sha256, strict=True))
     return replace(table, root=export, path=paths)

@@ -2,10 +2,11 @@
 
 import hashlib
 import re
+from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ from dl_split.export.ledger import TEXT, hash_of
 from dl_split.export.names import distinct
 from dl_split.export.options import Augmentation, FileMode
 from dl_split.export.sources import Sources
+from dl_split.export.spool import Spool
 
 UNLABELLED = "unlabelled"
 """The folder of the images that have no label."""
@@ -113,7 +115,8 @@ class Wanted(NamedTuple):
     source: str = ""
     image: str = ""
     """The path in the manifest, if this is an image, a repeat or a variant."""
-    data: bytes = b""
+    text: int = 0
+    """Its number in the plan's spool."""
     variant: Variant | None = None
     bits: int = 8
     pixels: int = 0
@@ -136,6 +139,7 @@ class Plan:
     classes: list[str] = field(default_factory=list)
     """In the order of their indices."""
     findings: list[Finding] = field(default_factory=list)
+    texts: Spool = field(default_factory=Spool)
 
     def __post_init__(self) -> None:
         self.table, self.annotations = self.sources.table, self.sources.annotations
@@ -147,12 +151,12 @@ class Plan:
         return list(dict.fromkeys([*earlier, *classes]))
 
     def size_of(self, row: int) -> Size:
-        return self._sizes[row]
+        return self._sizes[0][row], self._sizes[1][row]
 
     @cached_property
-    def _sizes(self) -> list[Size]:
+    def _sizes(self) -> list[Sequence[int]]:
         assert self.table.measured is not None
-        return list(zip(*(self.table.measured[side].tolist() for side in ("width", "height")), strict=True))
+        return [array("q", self.table.measured[side].astype(np.int64).tobytes()) for side in ("width", "height")]
 
     @cached_property
     def splits(self) -> list[int]:
@@ -166,15 +170,14 @@ class Plan:
         `unsafe` matches the characters that the layout's own files could not spell.
         """
         paths = self.table.path[[item.row for item in items]].tolist()
-        parts = [path.rpartition("/")[2].rpartition(".") for path in paths]
-        stems = [stem + item.suffix for item, (stem, _, _) in zip(items, parts, strict=True)]
+        stems = [
+            path[path.rfind("/") + 1 : path.rfind(".")] + item.suffix for item, path in zip(items, paths, strict=True)
+        ]
         if unsafe:
-            stems = [re.sub(unsafe, "_", stem) for stem in stems]
-        identities = [path + item.suffix for item, path in zip(items, paths, strict=True)]
-        for item, stem, part in zip(
-            items, distinct(stems, scopes or [""] * len(items), identities), parts, strict=True
-        ):
-            yield item, stem, f"{stem}.{self._extension(item, part[2])}"
+            stems = list(map(partial(re.compile(unsafe).sub, "_"), stems))
+        stems = distinct(stems, scopes or [""] * len(items), lambda at: paths[at] + items[at].suffix)
+        for item, stem, path in zip(items, stems, paths, strict=True):
+            yield item, stem, f"{stem}.{self._extension(item, path.rpartition('.')[2])}"
 
     def add_image(self, item: Item, path: str) -> None:
         image, sha256 = self.table.path[item.row], self.table.sha256[item.row]
@@ -236,7 +239,15 @@ class Plan:
         self.add_data(path + self.annotations.extension, data)
 
     def add_data(self, path: str, data: bytes) -> None:
-        self.files[path] = Wanted(TEXT, hashlib.sha256(with_unix_line_ends(data)).hexdigest(), data=data)
+        sha256 = hashlib.sha256(with_unix_line_ends(data)).hexdigest()
+        self.files[path] = Wanted(TEXT, sha256, "", "", self.texts.add([data]))
+
+    def add_pieces(self, path: str, pieces: Iterable[bytes]) -> None:
+        """A text that is too long to hold. Its lines end as on Unix."""
+        number, sha256 = self.texts.add(pieces), hashlib.sha256()
+        for piece in self.texts.pieces(number):
+            sha256.update(piece)
+        self.files[path] = Wanted(TEXT, sha256.hexdigest(), "", "", number)
 
     def add_classes(self, classes: Sequence[str], **columns: Sequence[str]) -> None:
         self.classes = list(classes)

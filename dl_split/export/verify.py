@@ -19,7 +19,7 @@ from dl_split.core.states import Basis
 from dl_split.core.table import ImageTable
 from dl_split.core.text import composed
 from dl_split.dataset.existing_split import split_of_folders
-from dl_split.export.ledger import FOLDER, Ledger, hash_of, is_finished, ledger_bytes, parse_ledger
+from dl_split.export.ledger import FOLDER, Ledger, hash_of, is_finished, read_ledger
 from dl_split.export.origin import Origin, manifest_hash, open_export, read_origin
 from dl_split.export.plan import UNLABELLED
 from dl_split.groups.links import Links
@@ -53,7 +53,7 @@ class _Images:
 def audit_export(run: Run, folder: Path) -> Audit:
     if not is_finished(folder):
         raise UnfinishedExportError(folder)
-    origin, ledger = read_origin(folder), parse_ledger(ledger_bytes(folder), folder)
+    origin, ledger = read_origin(folder), dict(read_ledger(folder))
     opened = open_export(run, folder, origin, repair=False)
     table, record, scanner = opened.table, opened.manifest.record, opened.pictures.scanner
     if origin.layout == "lists":

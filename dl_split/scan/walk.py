@@ -110,9 +110,11 @@ def _is_own_output(names: set[str]) -> bool:
 
 
 def _list_files(entries: list[os.DirEntry[str]], prefix: str, listing: Listing) -> list[os.DirEntry[str]]:
-    """Add one folder's files to the listing, and return its subfolders."""
+    """Add one folder's files to the listing, using up the entries, and return its subfolders."""
     subfolders = []
-    for entry in entries:
+    entries.reverse()
+    while entries:
+        entry = entries.pop()  # Each keeps its status once asked, which for a million would take a gigabyte.
         name, path = entry.name.lower(), prefix + entry.name
         try:
             status = entry.stat()

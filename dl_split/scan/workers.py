@@ -19,11 +19,13 @@ class LocalWorkers:
 
     def __init__(self, processes: Processes, jobs: int) -> None:
         self._processes, self.jobs = processes, jobs
+        self._has_begun = False
 
     def submit(self, batch: Batch) -> Future[BatchResult]:
         return self.call(_read_batch, batch)
 
     def call(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        self._has_begun = True
         try:
             future: Future[T] = self._processes.pool(self.jobs).submit(function, *arguments)
         except BrokenExecutor:  # An earlier task has crashed its worker.
@@ -42,7 +44,7 @@ class LocalWorkers:
             yield future.result()
 
     def close(self, abandon: bool) -> None:
-        if abandon:
+        if abandon and self._has_begun:
             self._processes.pool(self.jobs).shutdown(kill_workers=True)
             self._processes.close()
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import msgspec
 import numpy as np
@@ -15,36 +16,41 @@ from dl_split.annotations.writing.scheme import AREAS, Scheme
 
 
 def coco_document(
-    images: Iterable[tuple[str, Size, Sequence[Shape]]], scheme: Scheme, numbers: tuple[Iterator[int], Iterator[int]]
-) -> bytes:
-    """`numbers` gives the ids of images and of annotations, so that no two files share one."""
-    encode, entries, annotations = msgspec.json.encode, [], []
-    for name, (width, height), shapes in images:
-        image_id = next(numbers[0])
-        entries.append(encode({"id": image_id, "file_name": name, "width": width, "height": height}))
-        for shape in scheme.keeping(shapes, (*AREAS, Form.POINTS), lambda *_: True):
-            own = {"id": next(numbers[1]), "image_id": image_id, "category_id": scheme.index(shape.label) + 1}
-            annotations.append(encode(own | _geometry(shape, (width, height), scheme)))
+    images: Sequence[tuple[str, Size]],
+    shapes: Iterable[Sequence[Shape]],
+    scheme: Scheme,
+    numbers: tuple[Iterator[int], Iterator[int]],
+) -> Iterator[bytes]:
+    """In pieces. `numbers` gives the ids of images and of annotations, so that no two files share one."""
+    ids = list(islice(numbers[0], len(images)))
     pose = {"keypoints": scheme.keypoints, "skeleton": []} if scheme.keypoints else {}
-    categories = encode(
-        [{"id": at, "name": name, "supercategory": "", **pose} for at, name in enumerate(scheme.classes, 1)]
+    yield b'{"info":{},"licenses":[],"categories":'
+    yield from _listed(
+        {"id": at, "name": name, "supercategory": "", **pose} for at, name in enumerate(scheme.classes, 1)
     )
-    pieces = (
-        b'{"info":{},"licenses":[],"categories":',
-        categories,
-        b',"images":[',
-        b",".join(entries),
-        b'],"annotations":[',
-        b",".join(annotations),
-        b"]}\n",
+    yield b',"images":'
+    yield from _listed(
+        {"id": image_id, "file_name": name, "width": width, "height": height}
+        for image_id, (name, (width, height)) in zip(ids, images, strict=True)
     )
-    # pycocotools opens the file in the system's code page, so it holds only ASCII.
-    data = b"".join(pieces)
-    return (
-        data
-        if data.isascii()
-        else re.sub(r"[^\0-\x7f]", lambda letter: json.dumps(letter[0])[1:-1], data.decode()).encode()
+    yield b',"annotations":'
+    yield from _listed(
+        {"id": next(numbers[1]), "image_id": image_id, "category_id": scheme.index(shape.label) + 1}
+        | _geometry(shape, size, scheme)
+        for image_id, (_, size), own in zip(ids, images, shapes, strict=True)
+        for shape in scheme.keeping(own, (*AREAS, Form.POINTS), lambda *_: True)
     )
+    yield b"}\n"
+
+
+def _listed(entries: Iterator[Json]) -> Iterator[bytes]:
+    yield b"["
+    for number, some in enumerate(iter(lambda: list(islice(entries, 1000)), [])):
+        data = msgspec.json.encode(some)[1:-1]
+        if not data.isascii():  # pycocotools opens the file in the system's code page.
+            data = re.sub(r"[^\0-\x7f]", lambda letter: json.dumps(letter[0])[1:-1], data.decode()).encode()
+        yield b"," + data if number else data
+    yield b"]"
 
 
 def _geometry(shape: Shape, size: Size, scheme: Scheme) -> Json:

@@ -20,18 +20,22 @@ def lay_out(plan: Plan) -> None:
     if isinstance(plan.annotations, Coco):
         writer = CocoWriter(plan.annotations, plan.renaming)
         documents = (
-            writer.document((item.row, plan.edit(item, name)) for item, name in images) for images in named.values()
+            iter([writer.document((item.row, plan.edit(item, name)) for item, name in images)])
+            for images in named.values()
         )
         plan.classes, conversion = writer.classes, None
     else:
         conversion, numbers = (own := Conversion(plan, keeps_holes=True)), (itertools.count(1), itertools.count(1))
         documents = (
             coco_document(
-                ((name, plan.size_of(item.row), own.shapes(item)) for item, name in images), own.scheme, numbers
+                [(name, plan.size_of(item.row)) for item, name in images],
+                (own.shapes(item) for item, _ in images),
+                own.scheme,
+                numbers,
             )
             for images in named.values()
         )
         plan.classes = own.scheme.classes
     for split, document in zip(named, documents, strict=True):
-        plan.add_data(f"{SPLITS[split]}/_annotations.coco.json", document)
+        plan.add_pieces(f"{SPLITS[split]}/_annotations.coco.json", document)
     plan.findings += conversion.findings("COCO") if conversion else ()

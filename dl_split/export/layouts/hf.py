@@ -4,6 +4,7 @@ Class folders would be unsafe there: it takes a class called `test_pad` for the 
 """
 
 import json
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from dl_split.export.columns import class_indices, classes_of
 from dl_split.export.conversion import Conversion
 from dl_split.export.names import NOT_TEXT
 from dl_split.export.plan import Item, Plan
+from dl_split.export.spool import Spool
 
 _UNSAFE = NOT_TEXT + r"|::|[*?\[\]]"
 """The loader would read these as a chain of file systems, or as a pattern."""
@@ -29,7 +31,7 @@ def lay_out(plan: Plan) -> None:
     # All splits must give a column the same type, so what one image needs decides for all.
     has_several_labels = any(len(found) > 1 for found in indices)
     mask_counts = {len(plan.masks_of(item)) for item in plan.items}
-    lines: dict[int, list[str]] = {split: [] for split in plan.splits}
+    lines, spool = {split: array("q") for split in plan.splits}, Spool()
     for (item, stem, name), found in zip(plan.named(plan.items, unsafe=_UNSAFE), indices, strict=True):
         plan.add_image(item, f"{SPLITS[item.split]}/{name}")
         row: dict[str, Any] = {"file_name": name}
@@ -39,9 +41,9 @@ def lay_out(plan: Plan) -> None:
             row |= {"label": found[0], "label_name": classes[found[0]]}
         if conversion:
             row["objects"] = _objects(conversion.shapes(item), conversion.scheme, classes)
-        lines[item.split].append(json.dumps(row | _masks(plan, item, stem, mask_counts)) + "\n")
+        lines[item.split].append(spool.add([json.dumps(row | _masks(plan, item, stem, mask_counts)).encode(), b"\n"]))
     for split, rows in lines.items():
-        plan.add_data(f"{SPLITS[split]}/metadata.jsonl", "".join(rows).encode())
+        plan.add_pieces(f"{SPLITS[split]}/metadata.jsonl", map(spool.read, rows))
     plan.findings += conversion.findings("The hf layout") if conversion else ()
 
 

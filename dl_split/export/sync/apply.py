@@ -6,36 +6,33 @@ names each file before it is written, so the next run can take up wherever this 
 
 import os
 import shutil
-import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
-from itertools import count
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from itertools import count, repeat
 from pathlib import Path
 
 from dl_split.core.errors import DlSplitError, InputError, UnfinishedError
 from dl_split.core.options import Progress
 from dl_split.core.writing import sole_writer
-from dl_split.export.ledger import FOLDER, SET_ASIDE, UNFINISHED, Entry, Ledger, is_export, ledger_bytes, write_ledger
+from dl_split.export.ledger import FOLDER, SET_ASIDE, UNFINISHED, Entry, Row, is_export, write_ledger
 from dl_split.export.plan import Plan
 from dl_split.export.sync.changes import Changes, compare
-from dl_split.export.sync.files import FileWriter
-from dl_split.scan.processes import Processes
+from dl_split.export.sync.files import Written
+from dl_split.export.sync.writing import written
+from dl_split.scan.run import Run
 from dl_split.scan.walk import EXPORT_MARKER
-from dl_split.scan.workers import LocalWorkers
 
 _DRAFTS = f"{EXPORT_MARKER}/drafts"
-_MOST_IN_A_BATCH = 256
 
 
-def sync(plan: Plan, jobs: int, progress: Progress) -> Changes:
-    if not is_export(plan.folder):
-        compare(plan, b"")  # Waiting for other runs leaves a trace, so a refusal has to come first.
+def sync(run: Run, plan: Plan) -> Changes:
+    if os.path.lexists(plan.folder) and not is_export(plan.folder):
+        compare(plan)  # Waiting for other runs leaves a trace, so a refusal has to come first.
     with sole_writer(plan.folder / EXPORT_MARKER):
-        changes = compare(plan, ledger_bytes(plan.folder))
+        changes = compare(plan)
         if not changes.is_idle:
             try:
-                _carry_out(plan, changes, jobs, progress)
+                _carry_out(run, plan, changes)
             except (OSError, DlSplitError) as error:
                 if isinstance(error, DlSplitError):
                     cause, remedy = error.cause, error.remedy
@@ -48,7 +45,7 @@ def sync(plan: Plan, jobs: int, progress: Progress) -> Changes:
     return changes
 
 
-def _carry_out(plan: Plan, changes: Changes, jobs: int, progress: Progress) -> None:
+def _carry_out(run: Run, plan: Plan, changes: Changes) -> None:
     export, workshop = plan.folder, plan.folder / UNFINISHED
 
     def place(path: str) -> str:
@@ -62,12 +59,22 @@ def _carry_out(plan: Plan, changes: Changes, jobs: int, progress: Progress) -> N
     folders = dict.fromkeys(changes.folders, Entry("", FOLDER, ""))
     # A stale folder that others' files keep alive stays on the list, to be removed once it is empty.
     folders |= {path: Entry("", FOLDER, "") for path in changes.stale_folders if os.path.isdir(place(path))}
-    planned = {path: Entry(wanted.image, wanted.recipe, wanted.sha256) for path, wanted in plan.files.items()}
-    ledger = folders | planned | changes.kept
-    write_ledger(export, ledger)
+
+    def rows(results: Iterator[Written]) -> Iterator[Row]:
+        yield from ((path, *entry) for path, entry in folders.items())
+        for path, wanted in plan.files.items():
+            kept = changes.kept.get(path)
+            yield path, wanted.image, wanted.recipe, wanted.sha256, *(kept[3:] if kept else next(results))
+
+    write_ledger(export, rows(repeat(("", ""))))
     for folder in changes.folders:
         Path(place(folder)).mkdir(exist_ok=True)
-    write_ledger(export, ledger | _write(plan, changes.to_write, place, jobs, progress))
+    shutil.rmtree(drafts := export / _DRAFTS, ignore_errors=True)
+    drafts.mkdir()
+    with closing(written(run, plan, changes.to_write, place, str(drafts))) as results:
+        write_ledger(export, rows(_telling(results, len(changes.to_write), run.options.progress)))
+        next(results, None)
+    drafts.rmdir()
 
     for top in reversed(_files_first(workshop, set(os.listdir(workshop)))):
         (workshop / top).rename(export / top)
@@ -91,25 +98,8 @@ def _clear(export: Path, changes: Changes, place: Callable[[str], str]) -> None:
             os.rmdir(place(folder))
 
 
-def _write(plan: Plan, paths: list[str], place: Callable[[str], str], jobs: int, progress: Progress) -> Ledger:
-    """Threads suffice, since files and hashes are handled outside the interpreter's lock, and pixels by workers."""
-    drafts, stop = plan.folder / _DRAFTS, threading.Event()
-    shutil.rmtree(drafts, ignore_errors=True)
-    drafts.mkdir()
-    writer = FileWriter(str(plan.table.root), str(drafts), LocalWorkers(Processes(), jobs))
-
-    def write_batch(batch: list[str]) -> Ledger:
-        return {path: writer.write(place(path), plan.files[path]) for path in batch if not stop.is_set()}
-
-    size = min(_MOST_IN_A_BATCH, 1 + len(paths) // (8 * jobs))
-    written: Ledger = {}
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            batches = [pool.submit(write_batch, paths[start : start + size]) for start in range(0, len(paths), size)]
-            for batch in as_completed(batches):
-                written |= batch.result()
-                progress("Writing", len(written), len(paths))
-        finally:
-            stop.set()
-    drafts.rmdir()
-    return written
+def _telling(results: Iterator[Written], total: int, progress: Progress) -> Iterator[Written]:
+    for done, result in enumerate(results, 1):
+        if done % 16 == 0 or done == total:
+            progress("Writing", done, total)
+        yield result

@@ -3,15 +3,16 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dl_split.core.errors import InputError
 from dl_split.core.findings import Finding, finding
-from dl_split.core.paths import folder_of, leads_elsewhere
+from dl_split.core.paths import file_name, folder_of, leads_elsewhere
 from dl_split.core.phrases import count, some
-from dl_split.export.ledger import FOLDER, SET_ASIDE, TEXT, UNFINISHED, Entry, Ledger, hash_of, parse_ledger, stamp_of
-from dl_split.export.plan import Plan
+from dl_split.export.ledger import FOLDER, SET_ASIDE, TEXT, UNFINISHED, Entry, Ledger, hash_of, read_ledger, stamp_of
+from dl_split.export.plan import Plan, Wanted
 from dl_split.scan.walk import EXPORT_MARKER, STAMPS_TELL, is_picture_extension
 
 
@@ -36,9 +37,9 @@ class Changes:
     is_idle: bool = False
 
 
-def compare(plan: Plan, recorded: bytes) -> Changes:
+def compare(plan: Plan) -> Changes:
     """Refuses if anything is in the way that the export did not write."""
-    ledger = parse_ledger(recorded, plan.folder)
+    ledger = {path: _sharing(entry, plan.files.get(path)) for path, entry in read_ledger(plan.folder)}
     own_folders = {path for path, entry in ledger.items() if entry.recipe == FOLDER}
     folders = _with_parents({*plan.folders, *map(folder_of, plan.files)})
     changes = Changes(folders=sorted(folders), stale_folders=sorted(own_folders - folders, reverse=True))
@@ -59,7 +60,7 @@ def compare(plan: Plan, recorded: bytes) -> Changes:
         )
     for path, entry in ledger.items():
         if entry.recipe != FOLDER and path in present:
-            _judge(path, entry, present[path], plan, changes)
+            _judge(path, entry, f"{present[path]}/{file_name(path)}", plan, changes)
     changes.to_write = [path for path in plan.files if path not in changes.kept]
     changes.foreign = _foreign(present, ledger, folders)
     is_same = folders <= present.keys() and folders == own_folders and len(ledger) == len(folders) + len(plan.files)
@@ -67,7 +68,13 @@ def compare(plan: Plan, recorded: bytes) -> Changes:
     return changes
 
 
-def _judge(path: str, entry: Entry, file: os.DirEntry[str], plan: Plan, changes: Changes) -> None:
+def _sharing(entry: Entry, wanted: Wanted | None) -> Entry:
+    """With the plan's own strings where they are equal, which halves the memory."""
+    same = wanted and Entry(wanted.image, wanted.recipe, wanted.sha256, entry.content, entry.stamp)
+    return same if same and same == entry else entry
+
+
+def _judge(path: str, entry: Entry, file: str, plan: Plan, changes: Changes) -> None:
     status, wanted = os.lstat(file), plan.files.get(path)
     stamp, content = stamp_of(status), entry.content
     if stamp == entry.stamp and (STAMPS_TELL or not stat.S_ISREG(status.st_mode)):
@@ -77,14 +84,15 @@ def _judge(path: str, entry: Entry, file: os.DirEntry[str], plan: Plan, changes:
             stat.S_ISLNK(status.st_mode) and entry.recipe.startswith("symlink") and _leads_to_source(file, path, plan)
         )
     elif entry.recipe.startswith("variant") and not content:  # Variants appear whole or not at all.
-        is_intact, content = True, hash_of(file.path)
+        is_intact, content = True, hash_of(file)
     else:
         is_intact = entry.own_hash in (
-            hash_of(file.path, entry.recipe),
-            hash_of(file.path) if entry.recipe == TEXT else None,
+            hash_of(file, entry.recipe),
+            hash_of(file) if entry.recipe == TEXT else None,
         )
     if is_intact and wanted and (wanted.recipe, wanted.sha256) == (entry.recipe, entry.sha256):
-        changes.kept[path] = Entry(wanted.image, entry.recipe, entry.sha256, content, stamp)
+        is_current = (content, stamp) == (entry.content, entry.stamp)
+        changes.kept[path] = entry if is_current else entry._replace(content=content, stamp=stamp)
     elif is_intact and _is_last_copy(entry, status, plan) and entry.sha256 not in changes.last_copies:
         changes.last_copies[entry.sha256] = path
     elif is_intact or _is_link(status) or not (entry.stamp or status.st_size):  # Or cut off before its first byte.
@@ -98,7 +106,7 @@ def _is_last_copy(entry: Entry, status: os.stat_result, plan: Plan) -> bool:
     return is_copy and not plan.has_source(entry.sha256)
 
 
-def _leads_to_source(link: os.DirEntry[str], path: str, plan: Plan) -> bool:
+def _leads_to_source(link: str, path: str, plan: Plan) -> bool:
     return path in plan.files and os.path.realpath(link) == os.path.realpath(plan.table.root / plan.files[path].source)
 
 
@@ -112,44 +120,49 @@ def _with_parents(folders: set[str]) -> set[str]:
     return {"/".join(names[:end]) for names in parts for end in range(1, len(names) + 1)}
 
 
-def _present(export: Path, folders: list[str]) -> dict[str, os.DirEntry[str]]:
-    """What is in the export's folders, be they in place or still where an interrupted run left them."""
-    tops, hidden = _entries(export), _entries(export / UNFINISHED)
-    if twice := sorted(tops.keys() & hidden.keys()):
-        raise InputError(
-            f"{export} holds {some(twice)} both at its top and in {UNFINISHED}, where an interrupted export left it.",
-            "Move the one at the top away, and export again.",
-        )
-    present = tops | hidden
-    for folder in (UNFINISHED, *folders):
-        if (entry := present.get(folder)) is None:
-            continue
-        if (is_link := leads_elsewhere(entry)) or not entry.is_dir():
+def _present(export: Path, folders: list[str]) -> dict[str, str]:
+    """What is in the export's folders, each with the folder that it lies in: its own, or where an interrupted run left
+    it."""
+    present, real_folders = dict[str, str](), set[str]()
+
+    def look_into(place: str, prefix: str) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(place) as entries:
+            for entry in entries:
+                if (path := prefix + entry.name) in present:
+                    raise InputError(
+                        f"{export} holds {path} both at its top and in {UNFINISHED}, where an interrupted"
+                        " export left it.",
+                        "Move the one at the top away, and export again.",
+                    )
+                present[path] = place
+                if entry.is_dir() and not leads_elsewhere(entry):
+                    real_folders.add(path)
+
+    look_into(str(export), "")
+    for folder in filter(present.__contains__, (UNFINISHED, *folders)):
+        place = os.path.join(present[folder], file_name(folder))
+        if folder not in real_folders:
+            kind = "file" if os.path.isfile(place) and not os.path.islink(place) else "link"
             raise InputError(
-                f"{entry.path} is a {'link' if is_link else 'file'}, where the export needs a folder.",
+                f"{place} is a {kind}, where the export needs a folder.",
                 "Move it away, or name a new or empty folder with -o.",
             )
-        if folder != UNFINISHED:
-            present |= {f"{folder}/{name}": inner for name, inner in _entries(entry.path).items()}
+        look_into(place, "" if folder == UNFINISHED else f"{folder}/")
     return present
 
 
-def _entries(folder: str | Path) -> dict[str, os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return {entry.name: entry for entry in entries}
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-
-
-def _foreign(present: dict[str, os.DirEntry[str]], ledger: Ledger, folders: set[str]) -> list[str]:
+def _foreign(present: dict[str, str], ledger: Ledger, folders: set[str]) -> list[str]:
     def is_read_by_trainers(path: str) -> bool:
         if "/" not in path or path.startswith(EXPORT_MARKER):
             return False
         is_in_stale_folder = folder_of(path) not in folders and path.count("/") > 1
-        return is_in_stale_folder or present[path].is_dir() or is_picture_extension(path.rpartition(".")[2].lower())
+        return (
+            is_in_stale_folder
+            or os.path.isdir(f"{present[path]}/{file_name(path)}")
+            or is_picture_extension(path.rpartition(".")[2].lower())
+        )
 
-    return sorted(filter(is_read_by_trainers, present.keys() - ledger.keys() - folders))
+    return sorted(filter(is_read_by_trainers, (path for path in present if path not in ledger and path not in folders)))
 
 
 def change_warnings(changes: Changes) -> Iterator[Finding]:

@@ -2,50 +2,55 @@
 
 import hashlib
 import os
-import threading
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from dl_split.core.errors import InputError
-from dl_split.export.augment.pixels import render
-from dl_split.export.ledger import TEXT, Entry, stamp_of
-from dl_split.export.plan import Wanted
-from dl_split.scan.batch import SHARED_PIXELS
-from dl_split.scan.workers import LocalWorkers
+from dl_split.export.ledger import TEXT, stamp_of
+
+if TYPE_CHECKING:
+    from dl_split.export.augment.variants import Variant
+
+Order = tuple[str, str, str, Any, "tuple[Variant, int, str] | None"]
+"""The file, its recipe, its source's hash, and its source or text. For a variant also its bits and a drafts folder.
+
+A plain tuple reaches a worker several times as fast as a named one.
+"""
+Written = tuple[str, str]
+"""The `content` and the `stamp` of its entry in the ledger."""
 
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-@dataclass(slots=True)
-class FileWriter:
-    """Any number of threads may share one."""
+def write_files(orders: list[Order]) -> list[Written]:
+    return [_write(*order) for order in orders]
 
-    root: str
-    drafts: str
-    workers: LocalWorkers
-    _one_large_image: threading.Lock = field(default_factory=threading.Lock)
 
-    def write(self, file: str, wanted: Wanted) -> Entry:
-        source, content = f"{self.root}/{wanted.source}", ""
-        if wanted.variant:
-            content = self._write_variant(source, file, wanted)
-        elif wanted.recipe == TEXT:
-            _create(file, wanted.data)
-        elif wanted.recipe != "copy":
-            _link(source, file, wanted.recipe.partition(" ")[0])
-        else:
-            _create(file, _read(source, wanted.sha256))
-        return Entry(wanted.image, wanted.recipe, wanted.sha256, content, stamp_of(os.lstat(file)))
+def write_text(file: str, pieces: Iterable[bytes]) -> Written:
+    _create(file, pieces)
+    return "", stamp_of(os.lstat(file))
 
-    def _write_variant(self, source: str, file: str, wanted: Wanted) -> str:
-        assert wanted.variant
-        data = _read(source, wanted.sha256)
-        with self._one_large_image if wanted.pixels > SHARED_PIXELS else nullcontext():
-            data = self.workers.call(render, data, wanted.variant, os.path.splitext(file)[1], wanted.bits).result()
-        # No hash tells a resumed run whether a variant is complete, so it appears in one step.
-        _create(draft := f"{self.drafts}/{threading.get_ident()}", data)
-        os.rename(draft, file)
-        return hashlib.sha256(data).hexdigest()
+
+def _write(file: str, recipe: str, sha256: str, source: Any, rendering: "tuple[Variant, int, str] | None") -> Written:
+    content = ""
+    if rendering:
+        content = _write_variant(_read(source, sha256), file, *rendering)
+    elif recipe in (TEXT, "copy"):
+        _create(file, [source if recipe == TEXT else _read(source, sha256)])
+    else:
+        _link(source, file, recipe.partition(" ")[0])
+    return content, stamp_of(os.lstat(file))
+
+
+def _write_variant(original: bytes, file: str, variant: "Variant", bits: int, drafts: str) -> str:
+    from dl_split.export.augment.pixels import render  # A worker that only copies needs no NumPy.
+
+    data = render(original, variant, os.path.splitext(file)[1], bits)
+    # No hash tells a resumed run whether a variant is complete, so it appears in one step.
+    _create(draft := f"{drafts}/{os.getpid()}", [data])
+    os.rename(draft, file)
+    return hashlib.sha256(data).hexdigest()
 
 
 def _read(source: str, sha256: str) -> bytes:
@@ -57,13 +62,14 @@ def _read(source: str, sha256: str) -> bytes:
     return data
 
 
-def _create(file: str, data: bytes) -> None:
+def _create(file: str, pieces: Iterable[bytes]) -> None:
     descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
     try:
         try:
-            rest = memoryview(data)
-            while rest:
-                rest = rest[os.write(descriptor, rest) :]
+            for piece in pieces:
+                rest = memoryview(piece)
+                while rest:
+                    rest = rest[os.write(descriptor, rest) :]
         finally:
             os.close(descriptor)
     except OSError as error:

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
+from dl_split.core.threads import in_threads
 from dl_split.groups.similar.frames import matches
 from dl_split.groups.similar.frames.matches import NO_MATCH, Matches, Neighbours
 from dl_split.groups.similar.frames.orientation import BETWEEN, INVERSE, ORIENTATIONS, orient_each
 from dl_split.groups.similar.frames.products import Parts, Products, parts_of, turnable_parts_of
-from dl_split.groups.similar.tasks import in_threads, slices
+from dl_split.groups.similar.tasks import slices
 
 FULL_SEARCH_PAIRS = 1500**2
 """Up to this many pairs, comparing them all is as quick as dividing them."""

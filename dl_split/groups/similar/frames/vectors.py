@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Ints
+from dl_split.core.threads import in_threads
 from dl_split.groups.similar.frames.orientation import ORIENTATIONS, orient_vectors
-from dl_split.groups.similar.tasks import in_threads, slices
+from dl_split.groups.similar.tasks import slices
 
 LENGTH = 127
 """Vectors are whole numbers of about this length, so that their products are exact on any processor."""

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints, rows_by_code
-from dl_split.groups.similar.tasks import Spread, bundles, in_threads, slices
+from dl_split.core.threads import in_threads
+from dl_split.groups.similar.tasks import Spread, bundles, slices
 from dl_split.scan.spots import EVEN
 
 TREES = 2
