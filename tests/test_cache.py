@@ -2,6 +2,8 @@
 
 import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -36,6 +38,26 @@ def test_the_data_set_that_was_used_longest_ago_makes_room(work, cache, monkeypa
     assert decoded("c") == 30
     assert size_of(cache) <= limit and not older_version.exists()
     assert [decoded(name) for name in "cba"] == [0, 0, 30]
+
+
+def test_a_remembered_answer_does_not_outlive_its_pictures(work, monkeypatch):
+    monkeypatch.setattr("dl_split.scan.cache._LONG_QUESTION", 0)
+    work.classes(cat=15, dog=15)
+    work.split()
+    report = work.json("report", "splits").json
+    assert work.json("report", "splits").json == report
+    work.classes("other", cat=20, dog=20)
+    monkeypatch.setenv("DL_SPLIT_CACHE_SIZE", "1kB")
+    assert decoded("other")
+    assert work.json("report", "splits").json == report
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there are workers forked.")
+def test_no_worker_keeps_the_callers_files_open_after_a_run(work):
+    work.classes(cat=5, dog=5)
+    script = "import os, dl_split; out, into = os.pipe(); dl_split.split('images'); os.close(into); os.read(out, 1)"
+    subprocess.run([sys.executable, "-c", script], timeout=60, check=True)
+    assert len(work.manifest()) == 10
 
 
 def test_nothing_is_taken_from_a_run_that_is_under_way(work, monkeypatch):

@@ -11,7 +11,8 @@ import pytest
 from annotated import PLAIN, exported
 from support import COMMAND, SPLITS, picture
 
-from dl_split.export.sync import files
+from dl_split.export import ledger, spool
+from dl_split.export.sync import files, writing
 
 EXPORT = ("export", "splits", "-o", "out")
 needs_links = pytest.mark.skipif(os.name == "nt", reason="Symlinks need a privilege there.")
@@ -161,6 +162,33 @@ def test_a_full_disk_leaves_an_export_that_fails_check_and_resumes(work, manifes
     assert work.json("check", "out", code=1).findings("export-unfinished")
     assert work.json(*EXPORT).json["unchanged"] == 8
     assert exported("out") == expected(manifest)
+
+
+@pytest.mark.parametrize("layout", ["yolo", "coco", "hf"])
+def test_the_ways_of_a_large_export_give_the_same_files(work, monkeypatch, layout):
+    names = [f"img{number}" for number in range(30)] + ["a,b" if os.name == "nt" else 'a,"b"\nc']
+    for number, name in enumerate(names):
+        work.image(f"images/images/{name}.png")
+        work.write(f"images/labels/{name}.txt", f"{number % 2} 0.5 0.5 0.2 0.{number + 10}\n")
+    work.split(*PLAIN)
+    work.run("export", "splits", "-o", "small", "--as", layout)
+    limits = {
+        writing: ("_MANY_FILES", "_LONG_TEXT"),
+        spool: ("_IN_MEMORY", "_PIECE"),
+        ledger: ("_PIECE_BYTES", "_PIECE_ROWS"),
+    }
+    for module, constants in limits.items():
+        for constant in constants:
+            monkeypatch.setattr(module, constant, 7)
+
+    def contents(folder):
+        paths = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != "files.csv")
+        return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+    written = work.json(*EXPORT, "--as", layout).json["written"]
+    assert contents("out") == contents("small")
+    assert work.json(*EXPORT, "--as", layout).json["unchanged"] == written > 30
+    work.run("check", "out")
 
 
 _DYING = """

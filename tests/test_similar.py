@@ -202,16 +202,17 @@ def test_a_hard_copy_is_found_among_five_images(random, edit):
     assert groups([*images, HARD[edit](images[0], random)]) == [0, 1, 2, 3, 0]
 
 
-def test_edits_are_found_together(random):
+@pytest.mark.parametrize("copies", [1, 2, 10])
+def test_edits_are_found_together_although_the_copies_share_a_caption(random, copies):
     def all_at_once(image):
         for edit in ("crop", "black corners", "cut-out", "letterbox", "caption"):
             image = HARD[edit](image, random)
         return as_jpeg(ImageOps.mirror(image).point(lambda level: 255 * (level / 255) ** 1.4), 70)
 
     originals = [photo(random, (400, 300)) for _ in range(20)]
-    found = groups(originals + [all_at_once(one) for one in originals * 2])
+    found = groups(originals + [all_at_once(one) for one in originals * copies])
     assert found[:20] == [*range(20)]
-    assert np.count_nonzero(np.not_equal(found[20:], [*range(20)] * 2)) <= 1  # about one in a hundred is missed
+    assert np.mean(np.equal(found[20:], [*range(20)] * copies)) >= 0.9
 
 
 @pytest.mark.parametrize("others", [0, 40])

@@ -1,7 +1,9 @@
 """What every function of the API starts with: checking its keywords, and opening the cache."""
 
+import gc
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar, get_args
 
@@ -31,7 +33,20 @@ def command(function: Callable[Concatenate[Run, P], T]) -> Callable[P, T]:
                 f"{function.__name__.lstrip('_')}() has no option '{name}'.", suggest(name, names + accepted)
             )
         given = Options.of({name: value for name, value in options.items() if value is not None})
-        return carry_out(lambda run: function(run, *arguments, **keywords), given)
+        with _seldom_collecting():
+            return carry_out(lambda run: function(run, *arguments, **keywords), given)
 
     call.__signature__ = signature.replace(parameters=[*own, shared])  # type: ignore[attr-defined]
     return call
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A run makes millions of objects and next to no cycles, so looking for those is mostly wasted."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        if thresholds != gc.get_threshold():  # Otherwise another thread's run has raised it, and will restore it.
+            gc.set_threshold(*thresholds)

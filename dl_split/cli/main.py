@@ -81,7 +81,7 @@ def cli() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # A run makes millions of objects and next to no cycles, so looking for those is mostly wasted.
+    # As during any run, but from the first import on.
     gc.set_threshold(1_000_000)
     # dl-split has threads and workers of its own, with which those of NumPy's BLAS would only compete.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,8 @@ def per_value(column: Texts, function: Callable[[str], Any], dtype: type = objec
 
 def first_rows(column: Texts) -> Ints:
     """For each row, the first row with the same value. An empty cell equals no other."""
-    first: dict[str, int] = {}
-    return ints(first.setdefault(value, row) if value else row for row, value in enumerate(column.tolist()))
+    rows = np.arange(len(column))
+    return np.where(column == "", rows, ints(map(dict[str, int]().setdefault, column.tolist(), count())))
 
 
 def rows_by_code(codes: NDArray[np.integer]) -> Iterator[Ints]:

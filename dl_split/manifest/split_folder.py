@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import repeat
 from pathlib import Path
 from typing import Self
 
@@ -175,12 +176,18 @@ def _picture_ids(manifest: Manifest, scanner: Scanner) -> Ints:
     """Each image's id in the cache. Images that the cache lacks are read, if they can be."""
     table, cache, lost = manifest.table, scanner.run.cache, manifest.lost
     cache.use(table.root)
-    hashes = table.sha256.tolist()
-    ids = cache.ids(hashes)
-    if unknown := {
-        path: one for path, one in zip(table.path[~lost], table.sha256[~lost], strict=True) if one not in ids
-    }:
+
+    def ids_of(hashes: list[str]) -> Ints:
+        return ints(map(cache.ids(hashes).get, hashes, repeat(NO_PICTURE)))
+
+    every = table.sha256.tolist()
+    ids = np.frombuffer(
+        cache.looked_up("ids", ",".join(every).encode(), lambda: ids_of(every).tobytes()), np.int64
+    ).copy()
+    if len(unknown := np.flatnonzero((ids == NO_PICTURE) & ~lost)):
+        ids[unknown] = ids_of(table.sha256[unknown].tolist())
+    if len(unknown := unknown[ids[unknown] == NO_PICTURE]):
         images = walk([folder for folder in manifest.record.folders if folder.is_dir()], table.root).images
-        scanner.scan(Listing(table.root, {path: images[path] for path in unknown if path in images}))
-        ids |= cache.ids(list(unknown.values()))
-    return np.where(lost, NO_PICTURE, ints(ids.get(sha256, NO_PICTURE) for sha256 in hashes))
+        scanner.scan(Listing(table.root, {path: images[path] for path in table.path[unknown] if path in images}))
+        ids[unknown] = ids_of(table.sha256[unknown].tolist())
+    return np.where(lost, NO_PICTURE, ids)

@@ -1,10 +1,11 @@
 """The disposable record of what was measured, so that no content is decoded twice."""
 
+import hashlib
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,7 @@ CREATE TABLE IF NOT EXISTS roots (root BLOB PRIMARY KEY, used REAL);
 CREATE TABLE IF NOT EXISTS results (folder BLOB PRIMARY KEY, inputs TEXT, result BLOB);
 """
 _PER_QUERY = 900
+_LONG_QUESTION = 80_000
 
 
 class CachedPicture(NamedTuple):
@@ -81,15 +83,20 @@ class Cache:
         """Forget what no file holds any more, and then the data sets that were used longest ago, but none in use."""
         roots = [root for (root,) in self._database.execute("SELECT root FROM roots ORDER BY used").fetchall()]
         idle = [root for root in roots if root not in self._in_use]
-        for root in [b"", *idle] if idle or self._database.total_changes else ():
-            if self.file.stat().st_size <= limit:
-                return
+        if self.file.stat().st_size > limit and (idle or self._database.total_changes):
+            self._forget_unheld()
+        while idle and self.file.stat().st_size > limit:
             with self._database as database:
-                database.execute("DELETE FROM files WHERE root = ?", [root])
-                database.execute("DELETE FROM roots WHERE root = ?", [root])
-                database.execute("DELETE FROM results WHERE ? != x''", [root])
-                for table in ("pictures", "signatures", "spots", "thumbnails"):
-                    database.execute(f"DELETE FROM {table} WHERE id NOT IN (SELECT picture FROM files)")
+                database.execute("DELETE FROM files WHERE root = ?", idle[:1])
+                database.execute("DELETE FROM roots WHERE root = ?", [idle.pop(0)])
+            self._forget_unheld()
+
+    def _forget_unheld(self) -> None:
+        with self._database as database:
+            for table in ("pictures", "signatures", "spots", "thumbnails"):
+                gone = database.execute(f"DELETE FROM {table} WHERE id NOT IN (SELECT picture FROM files)").rowcount
+            if gone:
+                database.execute("DELETE FROM results")
 
     def forget_results(self) -> None:
         with self._database as database:
@@ -139,6 +146,15 @@ class Cache:
     def remember(self, folder: Path, inputs: str, result: bytes) -> None:
         with self._database as database:
             database.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", [os.fsencode(folder), inputs, result])
+
+    def looked_up(self, name: str, keys: bytes, look_up: Callable[[], bytes]) -> bytes:
+        """The answer to the last long question of this name is kept, since the next command is likely to ask it too."""
+        if len(keys) < _LONG_QUESTION:
+            return look_up()
+        place, inputs = Path("\0" + name), hashlib.sha256(keys).hexdigest()
+        if (answer := self.recall(place, inputs)) is None:
+            self.remember(place, inputs, answer := look_up())
+        return answer
 
 
 def stored_thumbnails(cache_file: Path, ids: Sequence[int]) -> list[bytes]:

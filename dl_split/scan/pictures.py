@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
 from dl_split.scan.cache import stored_thumbnails
+from dl_split.scan.measured import MEASURED
 from dl_split.scan.scanner import NO_PICTURE, Scanner
 from dl_split.scan.thumbnail import Thumbnail
 
@@ -42,7 +43,9 @@ class Pictures:
 
     @cached_property
     def _measured(self) -> NDArray[np.void]:
-        return self.scanner.recall(self.ids)[1]
+        scanner, ids = self.scanner, self.ids
+        stored = scanner.run.cache.looked_up("measured", ids.tobytes(), lambda: scanner.recall(ids)[1].tobytes())
+        return np.frombuffer(stored, MEASURED)
 
     def thumbnails(self, rows: Ints | Sequence[int]) -> list[Thumbnail]:
         """Of readable images. Any thread may call this."""

@@ -23,7 +23,7 @@ CANDIDATE = np.dtype(
         ("is_promising", np.bool_),
         # Far more alike than the crowd.
         ("stands_out", np.bool_),
-        # The image's best, and far ahead of its crowd, though perhaps not of the other's.
+        # Far ahead of the image's crowd, though perhaps not of the other's.
         ("leads", np.bool_),
     ]
 )

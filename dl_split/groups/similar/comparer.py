@@ -17,7 +17,7 @@ from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.grain import shared_grain
 from dl_split.groups.similar.measures import Measures, measure, unrelated
 from dl_split.groups.similar.tasks import Spread, bundles
-from dl_split.groups.similar.transform import could_be_reshot
+from dl_split.groups.similar.transform import could_be_reshot, is_resampled
 from dl_split.scan.cache import stored_thumbnails
 from dl_split.scan.decode import UnreadableError, full_grey
 from dl_split.scan.thumbnail import Thumbnail, thumbnail_side
@@ -95,6 +95,7 @@ def _compare_batches(
         thumbnails = list(map(Thumbnail.from_bytes, stored))
         measures = measure(thumbnails[: len(warps)], thumbnails[len(warps) :], warps, sides, candidates)
         measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes)
+        measures["is_resampled"] = is_resampled(measures["warp"], first.sizes, second.sizes)
         measures["overlap"], measures["is_small"] = overlap_of(measures["warp"]), sides[0] <= SMALL_SIDE
         if looks_twice:
             _look_again(first, second, measures)

@@ -41,6 +41,7 @@ MEASURES = np.dtype(
         ("overlap", np.float32),
         ("is_small", np.bool_),
         ("could_be_reshot", np.bool_),
+        ("is_resampled", np.bool_),
         ("grain", np.float32),
     ]
 )

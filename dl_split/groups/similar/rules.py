@@ -1,6 +1,6 @@
 """When two images are linked, and on which basis.
 
-The first two rules look at the pair alone, so they hold in a folder of two and among thousands of copies. The
+The first three rules look at the pair alone, so they hold in a folder of two and among thousands of copies. The
 others accept less, but only from a pair that stands out from the crowd of its look-alikes. Each rule has a test in
 `test_similar.py` that no other passes.
 """
@@ -40,6 +40,11 @@ class Background(NamedTuple):
 def one_exposure(pairs: Measures) -> Bools:
     """Most of what they share is the same to within resampling, whatever was painted on the rest."""
     return _is_copy_like(pairs) & (pairs["grain"] >= grain_needed(pairs))
+
+
+def warped_copy(pairs: Measures) -> Bools:
+    """Turning, scaling and compressing wear down the grain, so less of it links a pair, though it proves less."""
+    return np.asarray(_is_copy_like(pairs) & pairs["is_resampled"] & (pairs["grain"] >= 0.6))
 
 
 def same_surface(pairs: Measures, background: Background) -> Bools:
@@ -97,7 +102,7 @@ def needs_a_second_look(pairs: Measures) -> Bools:
 
 
 def _is_copy_like(pairs: Measures) -> Bools:
-    is_alike = pairs["mismatch"] <= np.where(pairs["texture"] >= 0.5, 0.05, 0.005)
+    is_alike = pairs["mismatch"] <= np.where(pairs["texture"] >= 0.5, np.where(pairs["is_resampled"], 0.1, 0.05), 0.005)
     # A smooth part or a narrow overlap has little surface for evidence. Then the rest has to be all but exact.
     is_turned_copy = (pairs["outline"] <= 0.001) & ~pairs["could_be_reshot"]
     is_exact = (pairs["mismatch"] <= 0.007) & (

@@ -143,7 +143,10 @@ class _Linker:
             return
         pairs = compare(self._search.images, candidates, self._search.spread)
         is_ahead = candidates["by_spots"] & (candidates["stands_out"] | candidates["leads"])
-        is_copy = rules.one_exposure(pairs)
+        is_alone = np.bincount(self._group)[self._group] == 1
+        # Between two groups, a mere warped copy would chain look-alikes.
+        has_loner = is_alone[candidates["image"]] | is_alone[candidates["other"]]
+        is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & has_loner)
         # A background can only count against a pair, and many folders never need it measured.
         is_same, is_rare = rules.same_surface(pairs, Background()), rules.rare_detail(pairs, is_ahead, Background())
         if ((is_same | is_rare) & ~is_copy).any():
@@ -183,8 +186,9 @@ class _Linker:
         )
         clump = components(len(is_new), ends[0][is_tight], ends[1][is_tight])
         is_spare = is_searched & (np.bincount(clump[is_searched], minlength=len(clump))[clump] >= CLUMP)
-        # Only a new image may look for links, so it is a new one that stays.
+        # Only a new image may look for links, so it is a new one that stays: the one that has made the most.
         members, stays = np.flatnonzero(is_spare & is_new), np.zeros(len(is_new), bool)
+        members = members[np.argsort(-np.bincount(np.append(*ends), minlength=len(stays))[members], kind="stable")]
         stays[members[np.unique(clump[members], return_index=True)[1]]] = True
         return is_spare & ~stays, stays
 

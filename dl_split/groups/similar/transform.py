@@ -31,8 +31,14 @@ def transform_of(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Transfo
 
 def could_be_reshot(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Bools:
     """Whether a camera could have given both: it shifts a picture, but hardly turns or scales the whole of it."""
-    is_flipped, degrees, scale, skew = transform_of(warps, first_sizes, second_sizes)
-    return np.asarray(~is_flipped & (abs(degrees) < 4) & (abs(scale - 1) < 0.05) & (skew < 0.05))
+    is_flipped, degrees, _, _ = transform_of(warps, first_sizes, second_sizes)
+    return np.asarray(~is_flipped & (abs(degrees) < 45) & ~is_resampled(warps, first_sizes, second_sizes))
+
+
+def is_resampled(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Bools:
+    """Whether more than a shift, a mirror and a quarter turn lies between them."""
+    _, degrees, scale, skew = transform_of(warps, first_sizes, second_sizes)
+    return np.asarray((abs((degrees + 45) % 90 - 45) >= 4) | (abs(scale - 1) >= 0.05) | (skew >= 0.05))
 
 
 def describe(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Texts:

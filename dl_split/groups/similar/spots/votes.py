@@ -157,6 +157,6 @@ def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
     own_crowd, either_crowd = crowd[both["first"]], np.maximum(crowd[both["first"]], crowd[both["second"]])
     candidates["stands_out"] = both["distinct"] >= np.maximum(LEAD * either_crowd + 1, FEWEST_VOTES)
     is_ahead = both["distinct"] >= np.maximum(LEAD * own_crowd + 1, FEWEST_VOTES)
-    candidates["leads"] = is_ahead & (candidates["rank"] == 0)
+    candidates["leads"] = is_ahead
     candidates["is_promising"] = is_ahead | ((candidates["rank"] == 0) & candidates["has_many_votes"])
     return candidates
