@@ -28,7 +28,7 @@ if [ ! "$home/installed" -nt pyproject.toml ]; then
         printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$home/random.def"
         x86_64-w64-mingw32-ld --shared --entry 0 "$home/random.def" -o "$home/python/bcryptprimitives.dll"
     fi
-    winepath --windows "$PWD" >"$home/python/Lib/site-packages/dl_split.pth"
+    echo "Z:$PWD" >"$home/python/Lib/site-packages/dl_split.pth"
     touch "$home/installed"
 fi
 

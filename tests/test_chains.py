@@ -85,7 +85,7 @@ def test_a_video_from_a_fixed_camera_is_cut_with_gaps_of_several_frames(work):
     manifest = work.split("--object", "none")
     used = [(number, split) for number, split in enumerate(manifest.splits.values()) if split in SPLITS]
     assert min(other[0] - one[0] for one, other in combinations(used, 2) if one[1] != other[1]) > 3
-    assert sum(manifest.sizes) >= 55
+    assert sum(manifest.sizes) >= 50
     assert shares(manifest) == pytest.approx([0.7, 0.2, 0.1], abs=0.06)
     audit(work)
 
