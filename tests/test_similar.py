@@ -83,6 +83,13 @@ def test_shots_of_faint_parts_on_a_faint_background_are_grouped_by_part(random):
     assert found == [number // 25 * 25 for number in range(150)]
 
 
+@several_draws
+def test_smooth_pictures_that_agree_by_chance_are_left_apart_and_their_copies_found(random):
+    blurs = [grey(random.uniform(0, 255, (8, 12))).resize((96, 64), Image.Resampling.BICUBIC) for _ in range(27)]
+    images, expected = with_copies(blurs, MILD, 1, random)
+    assert groups(images) == expected
+
+
 def test_two_clumps_of_one_picture_are_joined(random):
     picture = photo(random)
     views = [picture] * 20 + [MILD["trim"](picture, random)] * 20

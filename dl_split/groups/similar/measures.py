@@ -52,6 +52,8 @@ PRE_BLUR = 0.55
 CELL = 8
 _PIXELS_OF_ENERGY = 30
 """A pixel of even texture adds about a thirtieth to a surface's energy; one on an edge or a flat adds nothing."""
+_FINE = 13
+"""The energy of slopes over that of detail, in a surface whose features are a few pixels wide."""
 LEAST_LIKENESS = 0.3
 """Below this a pair is given up."""
 
@@ -111,6 +113,8 @@ class Surface:
     """Whether the two have about as much detail."""
     weight: Stack
     """For each pixel."""
+    area: NDArray[np.float32]
+    """For each pair, the share of the frame that has a surface."""
 
     @classmethod
     def of(cls, one: Stack, other: Stack, clear: Stack, floor: float, cells: int) -> Self:
@@ -122,7 +126,8 @@ class Surface:
         yy += floor
         # 1 where the detail runs in all directions, 0 on an edge.
         isotropy = np.square(4 * (xx * yy - xy * xy) / np.square(xx + yy))
-        weight = np.square(isotropy) * clear / (xx + yy)
+        is_surface = np.square(isotropy) * clear
+        weight = is_surface / (xx + yy)
         weights = blur(weight, 0.6, cells) + 1e-9
         weight = weight if half == side else blur(weight, 0.5, side)
         weighted = one * weight
@@ -130,7 +135,7 @@ class Surface:
             blur(each, 0.6, cells) for each in (weighted * one, other * other * weight, weighted * other)
         )
         energy = np.sqrt(first * second) + 1e-9
-        return cls(both, energy, weights, first + second < 2.5 * energy, weight)
+        return cls(both, energy, weights, first + second < 2.5 * energy, weight, is_surface.mean(axis=(1, 2)))
 
     def excess(self, share: float, noise: Stack) -> Stack:
         """Each cell's difference, as a multiple of the `noise` and of a `share` of its own contrast."""
@@ -162,6 +167,8 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np
     # Blurring after the edges are muted averages out noise, without smearing them over the surface.
     smooth = correlation(blur(fine[0] * root, 0.8, half), blur(fine[1] * root, 0.8, half))
     pixels = np.minimum(_PIXELS_OF_ENERGY * amount * (side / cells) ** 2, kept.sum(axis=(1, 2)))
+    # Neighbouring pixels of a smooth surface say the same thing. The steeper its slopes, the more of them count.
+    pixels *= np.minimum(grain.area * cells**2 / amount / _FINE, 1)
     return {
         "distance": np.sqrt(distances[0] * distances[1]),
         "outline": 1 - correlation(coarse[0], coarse[1]),

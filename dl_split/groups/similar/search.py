@@ -69,16 +69,17 @@ class Search:
         candidates = self.candidates(everything, everything)
         candidates = candidates[np.unique(_pair_keys(candidates["image"], candidates["other"]), return_index=True)[1]]
         measures = compare(self.images, candidates, self.spread, looks_twice=False)
-        is_near = rules.are_near(measures, self.strangers())
+        is_near = rules.are_near(measures, self.strangers()[0])
         return _as_links(candidates[is_near], measures[is_near], self.images.sizes)
 
-    def strangers(self, are_pinned: bool = False) -> Measures:
-        """Images are in the order of their hashes, so those next to each other are random pairs."""
-        pairs = np.zeros(STRANGERS, CANDIDATE)
+    def strangers(self) -> tuple[Measures, Measures]:
+        """Random pairs, aligned and as they lie. Images are in the order of their hashes, so neighbours will do."""
+        pairs = np.zeros((2, STRANGERS), CANDIDATE)
         pairs["image"] = np.linspace(0, len(self.signatures) - 2, STRANGERS)
         pairs["other"], pairs["warp"], pairs["by_spots"] = pairs["image"] + 1, IDENTITY, True
-        pairs["is_pinned"] = are_pinned
-        return compare(self.images, pairs, self.spread, looks_twice=False)
+        pairs["is_pinned"][1] = True
+        measures = compare(self.images, pairs.ravel(), self.spread, looks_twice=False)
+        return measures[:STRANGERS], measures[STRANGERS:]
 
     def candidates(self, is_searched: Bools, is_query: Bools) -> Candidates:
         keep_freed_memory()
@@ -170,7 +171,7 @@ class _Linker:
     def _background(self) -> Background | None:
         if len(self._group) <= 2 * CROWD:
             return None
-        aligned, pinned = self._search.strangers(), self._search.strangers(are_pinned=True)
+        aligned, pinned = self._search.strangers()
         # Nearly all pairs share a background. What only some share may be shots of one part.
         anywhere, in_place = (max(float(np.quantile(each["evidence"], 0.25)), 0) for each in (aligned, pinned))
         texture, mismatch = (float(np.median(aligned[name]).clip(0, 1)) for name in ("texture", "mismatch"))
