@@ -54,6 +54,8 @@ _PIXELS_OF_ENERGY = 30
 """A pixel of even texture adds about a thirtieth to a surface's energy; one on an edge or a flat adds nothing."""
 _FINE = 13
 """The energy of slopes over that of detail, in a surface whose features are a few pixels wide."""
+_ROUGH = 0.02
+"""A mismatch that resampling does not explain."""
 LEAST_LIKENESS = 0.3
 """Below this a pair is given up."""
 
@@ -167,14 +169,15 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np
     # Blurring after the edges are muted averages out noise, without smearing them over the surface.
     smooth = correlation(blur(fine[0] * root, 0.8, half), blur(fine[1] * root, 0.8, half))
     pixels = np.minimum(_PIXELS_OF_ENERGY * amount * (side / cells) ** 2, kept.sum(axis=(1, 2)))
-    # Neighbouring pixels of a smooth surface say the same thing. The steeper its slopes, the more of them count.
-    pixels *= np.minimum(grain.area * cells**2 / amount / _FINE, 1)
+    # Neighbouring pixels of a smooth surface say the same thing, so two of them may agree roughly by chance.
+    independent, typical = np.minimum(grain.area * cells**2 / amount / _FINE, 1), _quantile(mismatch, counts, 0.5)
+    pixels *= independent ** np.clip(typical / _ROUGH, 0, 2)
     return {
         "distance": np.sqrt(distances[0] * distances[1]),
         "outline": 1 - correlation(coarse[0], coarse[1]),
         "texture": texture,
         "evidence": np.maximum(texture / 2, smooth / 3.5) * np.sqrt(pixels),
-        "mismatch": _quantile(mismatch, counts, 0.5),
+        "mismatch": typical,
         "residue": _quantile(surface.excess(0.01, 0.3 * noise + 0.003), counts, 0.5),
         "conflict": _quantile(excess, counts, 0.95),
         "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
