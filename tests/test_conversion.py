@@ -17,8 +17,19 @@ from PIL import ExifTags, Image
 from pycocotools import mask as masks
 from support import Workspace, picture, read_csv
 
+from dl_split.annotations import coco_rewriting
+from dl_split.core import shelf
+
 SIZE = (200, 100)
 ALL = ("--ratio", "100/0/0", "--similar", "off", "--object", "none", "--jobs", "1")
+
+
+@pytest.fixture(params=[None, 0, 2], ids=["in memory", "shelved", "partly shelved"])
+def any_size(request, monkeypatch):
+    """The way of a file with millions of objects, beside the usual one."""
+    if request.param is not None:
+        monkeypatch.setattr(shelf, "_IN_MEMORY", request.param)
+        monkeypatch.setattr(coco_rewriting, "_AT_ONCE", 2)
 
 
 def convert(work, source, layout, *options):
@@ -104,7 +115,7 @@ TOOLS = {
 
 
 @pytest.mark.parametrize("file", TOOLS)
-def test_each_tools_export_is_read_with_no_option(work, file):
+def test_each_tools_export_is_read_with_no_option(work, file, any_size):
     for name in ("my part", "empty", "later"):
         work.image(f"in/data/{name}.jpg", size=SIZE)
     work.write(f"in/{file}", TOOLS[file])
@@ -134,7 +145,7 @@ CLASSIFIED = {
 
 
 @pytest.mark.parametrize("file", CLASSIFIED)
-def test_classes_of_whole_images_are_exported_as_folders(work, file):
+def test_classes_of_whole_images_are_exported_as_folders(work, file, any_size):
     work.images(["a.jpg", "b.jpg"])
     work.write(f"images/{file}", CLASSIFIED[file])
     work.split(*ALL)
@@ -143,7 +154,7 @@ def test_classes_of_whole_images_are_exported_as_folders(work, file):
     assert Path("out/train/NG/b.jpg").exists()
 
 
-def test_subsets_are_an_existing_split(work):
+def test_subsets_are_an_existing_split(work, any_size):
     for subset in ("Train", "Validation"):
         work.image(f"cvat/{subset[0]}.jpg", "one")
         work.image(f"darknet/obj_data/{subset[0]}.jpg", "one")
@@ -169,7 +180,7 @@ def test_annotations_that_are_not_understood_are_a_warning(work):
     assert work.json("check", "splits", "--strict", code=1).findings("annotation-unread")[0]["paths"] == ["via.json"]
 
 
-def test_cvats_other_shapes(work):
+def test_cvats_other_shapes(work, any_size):
     work.image("in/a.jpg", size=SIZE)
     shapes = """<box label="turned" xtl="40" ytl="40" xbr="80" ybr="60" rotation="90"/>
         <ellipse label="round" cx="50" cy="50" rx="20" ry="10"/><polyline label="line" points="1,1;5,5"/>
@@ -285,7 +296,7 @@ def test_hf_carries_boxes_and_folders_sort_by_verdict(work):
     assert Path("in-folders/train/bad/a.jpg").exists()
 
 
-def test_keypoints_of_a_second_coco_file_and_the_ids_survive(work):
+def test_keypoints_of_a_second_coco_file_and_the_ids_survive(work, any_size):
     write_coco(work, [{"id": 40, "bbox": [1, 1, 9, 9], "keypoints": [2, 2, 2]}], keypoints=["nose"])
     os.rename("in/_annotations.coco.json", "in/person_keypoints.json")
     write_coco(work, [{"id": 40, "bbox": [1, 1, 9, 9]}])

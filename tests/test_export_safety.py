@@ -11,7 +11,8 @@ import pytest
 from annotated import PLAIN, exported
 from support import COMMAND, SPLITS, picture
 
-from dl_split.export import ledger, spool
+from dl_split.core import spool
+from dl_split.export import ledger
 from dl_split.export.sync import files, writing
 
 EXPORT = ("export", "splits", "-o", "out")

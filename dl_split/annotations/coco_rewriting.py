@@ -1,8 +1,8 @@
 """Writing COCO: merging the files that came in, and dividing their entries anew."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -10,75 +10,92 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from dl_split.annotations.bitmaps import from_coco, to_coco
-from dl_split.annotations.coco import Coco, CocoFile
+from dl_split.annotations.coco import Coco
+from dl_split.annotations.coco_files import CocoFile, Entry
 from dl_split.annotations.geometry import Box, Warp, bounds
 from dl_split.annotations.json_files import Json, name_in
 from dl_split.annotations.model import BrokenError, Edit, merge_classes
+from dl_split.core.spool import Spool
+
+_AT_ONCE = 1000
 
 
 class _Ids:
     """Entries keep their ids unless those clash. Either way an id does not depend on the split."""
 
-    def __init__(self, entries: Sequence[Json], lowest: int) -> None:
-        ids: list[Any] = [entry.get("id") for entry in entries]
-        if not (all(type(one) is int and one >= lowest for one in ids) and len(set(ids)) == len(ids)):
-            ids = list(range(1, len(entries) + 1))
-        self._id_of = dict(zip(map(id, entries), ids, strict=True))
-        self._unused: Iterator[int] = count(max(ids, default=0) + 1)
+    def __init__(self, of_file: Mapping[str, Sequence[int]], lowest: int) -> None:
+        ids = np.fromiter(chain.from_iterable(of_file.values()), np.int64)
+        self._ids = ids if np.all(ids >= lowest) and np.diff(np.sort(ids)).all() else np.arange(1, len(ids) + 1)
+        self._start = dict(zip(of_file, accumulate(map(len, of_file.values()), initial=0), strict=False))
+        self.unused: Iterator[int] = count(int(self._ids.max(initial=0)) + 1)
 
-    def of(self, entry: Json) -> int:
+    def of(self, path: str, place: int) -> int:
         """The entry's id. Each copy of it, as in oversampling, gets a new one."""
-        known = self._id_of.pop(id(entry), None)
-        return next(self._unused) if known is None else int(known)
+        known = self._ids.item(at := self._start[path] + place)
+        self._ids[at] = -1
+        return next(self.unused) if known < 0 else int(known)
 
 
 class CocoWriter:
     def __init__(self, coco: Coco, renaming: Mapping[str, str]) -> None:
-        self._coco = coco
-        self._image_ids = _Ids([image for file in coco.files for image in file.content["images"]], lowest=0)
+        self._coco, files = coco, list(coco.files.values())
+        self._image_ids = _Ids({file.path: file.image_ids for file in files}, lowest=0)
         # pycocotools takes the annotation id 0 to mean that nothing matched.
-        self._annotation_ids = _Ids([one for file in coco.files for one in file.content["annotations"]], lowest=1)
-        self._categories, self._category_ids = _merged_categories(coco.files, renaming)
-        self._licences, self._licence_ids = _merged_licences(coco.files)
+        self._annotation_ids = _Ids({file.path: file.annotation_ids for file in files}, lowest=1)
+        self._categories, self._category_ids = _merged_categories(files, renaming)
+        self._licences, self._licence_ids = _merged_licences(files)
 
     @property
     def classes(self) -> list[str]:
         return [category["name"] for category in self._categories]
 
-    def document(self, images: Iterable[tuple[int, Edit]]) -> bytes:
-        """One file for these rows. It has every category, so that all splits agree on them."""
+    def document(self, images: Iterator[tuple[int, Edit]]) -> Iterator[bytes]:
+        """One file for these rows, in pieces. It has every category, so that all splits agree on them."""
         content: Json = {"info": {}}
-        for file in reversed(self._coco.files):
+        for file in reversed(self._coco.files.values()):
             content |= file.content
-        content |= {"licenses": self._licences, "categories": self._categories, "images": [], "annotations": []}
-        for row, edit in images:
-            with self._coco.needing(row):
-                image, annotations = self._entries(row, edit)
-            content["images"].append(image)
-            content["annotations"] += annotations
-        return json.dumps(content, separators=(",", ":")).encode() + b"\n"
+        content |= {"licenses": self._licences, "categories": self._categories}
+        spool, pieces = Spool(), {"images": list[int](), "annotations": list[int]()}
+        while some := [self._entries(row, edit) for row, edit in islice(images, _AT_ONCE)]:
+            lists = [image for image, _ in some], [one for _, annotations in some for one in annotations]
+            for numbers, entries in zip(pieces.values(), lists, strict=True):
+                numbers += [spool.add([b"," * bool(numbers), _compact(entries)[1:-1]])] if entries else []
+        for at, (key, value) in enumerate(content.items()):
+            yield (b"," if at else b"{") + _compact(key) + b":"
+            yield from chain([b"["], map(spool.read, pieces[key]), [b"]"]) if key in pieces else [_compact(value)]
+        yield b"}\n"
 
     def _entries(self, row: int, edit: Edit) -> tuple[Json, list[Json]]:
         image: Json = {"id": 0, "file_name": "", "width": edit.size[0], "height": edit.size[1]}
-        if (entry := self._coco.entry_of.get(row)) is None:
-            return image | {"id": self._image_ids.of(image), "file_name": edit.image_name}, []
-        self._coco.objects(row)  # Objects of an unknown category must not vanish unnoticed.
-        image |= entry.image | {"id": self._image_ids.of(entry.image), "file_name": edit.image_name}
-        if (licence := self._licence_ids.get((entry.file, name_in(image, "license")))) is not None:
+        if row not in self._coco.file_of:
+            return image | {"id": next(self._image_ids.unused), "file_name": edit.image_name}, []
+        entry = self._coco.entry(row)
+        image |= entry.image | {"id": self._image_ids.of(entry.path, entry.place), "file_name": edit.image_name}
+        if (licence := self._licence_ids.get((entry.path, name_in(image, "license")))) is not None:
             image["license"] = licence
+        with self._coco.needing(row):
+            return image, self._annotations(entry, image["id"], edit)
+
+    def _annotations(self, entry: Entry, image_id: int, edit: Edit) -> list[Json]:
+        self._coco.objects_in(entry)  # Objects of an unknown category must not vanish unnoticed.
         annotations = []
-        for old in entry.annotations:
-            if (category := self._category_ids.get((entry.file, name_in(old, "category_id")))) is not None:
-                new = old | {"id": self._annotation_ids.of(old), "image_id": image["id"], "category_id": category}
+        for old, place in zip(entry.annotations, entry.places, strict=True):
+            if (category := self._category_ids.get((entry.path, name_in(old, "category_id")))) is not None:
+                new = old | {"id": self._annotation_ids.of(entry.path, place), "image_id": image_id}
+                new["category_id"] = category
                 try:
                     annotations.append(warped(new, edit.warp) if edit.warp else new)
                 except (ValueError, TypeError, KeyError, IndexError):
                     problem = "its segmentation or keypoints are not as COCO defines them"
                     raise BrokenError(problem, f"annotation {old.get('id')}") from None
-        return image, annotations
+        return annotations
 
 
-IdsByFile = dict[tuple[CocoFile, str], int]
+def _compact(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+IdsByFile = dict[tuple[str, str], int]
 
 
 def _merged_categories(files: Sequence[CocoFile], renaming: Mapping[str, str]) -> tuple[list[Json], IdsByFile]:
@@ -115,7 +132,7 @@ def _merged(
                 new = int(old) if old.isdecimal() and int(old) not in taken else max(taken, default=0) + 1
                 merged[place] = entry | {"id": new}
                 taken.add(new)
-            ids[file, old] = merged[place]["id"]
+            ids[file.path, old] = merged[place]["id"]
     return list(merged.values()), ids
 
 

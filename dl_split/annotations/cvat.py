@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -12,6 +13,8 @@ from dl_split.annotations.geometry import bounds
 from dl_split.annotations.model import BrokenError, Size, declared_size
 from dl_split.annotations.shapes import Bitmap, Form, Keypoint, Shape, ellipse, outlined, pointed, turned_box
 from dl_split.annotations.xml_files import parse_xml
+from dl_split.core.shelf import Shelved, taken
+from dl_split.core.text_files import read_bytes
 
 
 class Cvat(Documents):
@@ -23,20 +26,27 @@ class Cvat(Documents):
             and "<track" not in start
         )
 
-    def records(self, data: bytes, file: Path) -> Iterator[Told]:
-        top = parse_xml(data, self.code_page)
+    def records(self, file: Path) -> Iterator[Told]:
+        kept: dict[Element, Element | Shelved[Element]] = {}
+
+        def shelve(element: Element) -> None:
+            if element.tag == "image":
+                kept[element] = self.shelf.put(copy(element), 1 + len(element))
+                element.clear()
+
+        top = parse_xml(read_bytes(file), self.code_page, shelve)
         labels = (label for label in top.iterfind("meta//labels/label") if label.find("parent") is None)
         self.declared_classes += [name for label in labels if (name := label.findtext("name", "").strip())]
         subset = top.findtext("meta/*/subset", "").strip()
         if top.find("track") is not None:
             raise BrokenError("it is CVAT for video, with tracks. Export it as CVAT for images")
-        for image in top.iterfind("image"):
+        for image in map(taken, map(kept.pop, top.iterfind("image"))):
             size = declared_size(image.get("width"), image.get("height"))
             yield Told([image.attrib["name"]], image, image.get("subset", subset), size)
 
     def shapes_in(self, content: Element, size: Size) -> Iterator[Shape]:
         for element in content:
-            if isinstance(element.tag, str) and element.get("outside") != "1":
+            if element.get("outside") != "1":
                 yield _shape(element)
 
 

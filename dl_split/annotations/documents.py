@@ -11,7 +11,8 @@ from dl_split.annotations.model import MALFORMED, Annotations, BrokenError, Draw
 from dl_split.annotations.pairing import ImageIndex, Match
 from dl_split.annotations.shapes import Form, Shape
 from dl_split.core.paths import folder_of, stem
-from dl_split.core.text_files import CodePage, read_bytes
+from dl_split.core.shelf import Shelved, taken
+from dl_split.core.text_files import CodePage
 
 _START_BYTES = 65536
 _MOST_FILES = 200
@@ -34,7 +35,7 @@ class Documents(Annotations):
 
     def __init__(self, root: Path, images: ImageIndex, files: Sequence[str], code_page: CodePage) -> None:
         super().__init__(root, code_page)
-        self._record_of: dict[int, Told] = {}
+        self._record_of: dict[int, Told | Shelved[Told]] = {}
         names = [file for file in files if file.lower().endswith(self.extensions)]
         names = [
             file for file in names if len(names) < _MOST_FILES or not images.find(stem(file), folder_of(file)).rows
@@ -43,7 +44,7 @@ class Documents(Annotations):
         if any(self._is_own(name) for name in names[:: 1 + len(names) // _MOST_FILES]):
             for name in filter(self._is_own, names):
                 try:
-                    self._pair(name, list(self.records(read_bytes(root / name), root / name)), images)
+                    self._pair(name, self.records(root / name), images)
                 except (BrokenError, *MALFORMED) as error:
                     problem = (
                         error if isinstance(error, BrokenError) else BrokenError(f"it is not as {self.title} writes it")
@@ -56,14 +57,14 @@ class Documents(Annotations):
         """Whether a file that starts like this is meant to be of this format, be it broken."""
 
     @abstractmethod
-    def records(self, data: bytes, file: Path) -> Iterable[Told]: ...
+    def records(self, file: Path) -> Iterable[Told]: ...
 
     @abstractmethod
     def shapes_in(self, content: Any, size: Size) -> Iterable[Shape]:
         """`size` is the one that the record declares, or else the image's."""
 
     def shapes(self, row: int, size: Size) -> Drawn:
-        record = self._record_of[row]
+        record = taken(self._record_of[row])
         try:
             shapes = list(self.shapes_in(record.content, record.size or size))
         except MALFORMED as error:
@@ -79,7 +80,9 @@ class Documents(Annotations):
         drawn = [shape for shape in shapes if shape.form != Form.TAG]
         boxes = [shape.box for shape in drawn if shape.form == Form.BOX]
         odd = [
-            f"image {self._record_of[row].names[0]}" for box in boxes if is_odd_box(*box, *(declared or (1000, 1000)))
+            f"image {taken(self._record_of[row]).names[0]}"
+            for box in boxes
+            if is_odd_box(*box, *(declared or (1000, 1000)))
         ]
         repeats = len(boxes) - len({shape[:3] for shape in drawn if shape.form == Form.BOX})
         return Objects(
@@ -91,9 +94,10 @@ class Documents(Annotations):
             return self.looks_right(stream.read(_START_BYTES).replace(b"\0", b"").decode("latin-1"))
         return False
 
-    def _pair(self, file: str, records: Sequence[Told], images: ImageIndex) -> None:
-        rows, orphans = list[int](), list[str]()
+    def _pair(self, file: str, records: Iterable[Told], images: ImageIndex) -> None:
+        rows, orphans, has_subsets = list[int](), list[str](), False
         for record in records:
+            has_subsets |= bool(record.subset)
             matches = (images.find_written(name, file, record.subset) for name in record.names)
             match = next((one for one in matches if one.rows), Match([]))
             if len(match.rows) != 1:
@@ -102,12 +106,12 @@ class Documents(Annotations):
             rows.append(row := match.rows[0])
             if record.subset:
                 self.rows_of_file.setdefault(record.subset, []).append(row)
-            if record.content is not None and self._record_of.setdefault(row, record) is not record:
+            if record.content is not None and row in self._record_of:
                 self.repeated.append(f"{file}, image {record.names[0]}")
             elif record.content is not None:
-                self.file_of[row] = file
+                self._record_of[row], self.file_of[row] = self.shelf.put(record), file
         if rows or not file.startswith("../"):
             self.orphans += orphans
             self.companions.add(file)
-        if rows and not any(record.subset for record in records):
+        if rows and not has_subsets:
             self.rows_of_file[file] = rows

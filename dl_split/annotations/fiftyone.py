@@ -9,6 +9,7 @@ from dl_split.annotations.documents import Documents, Told
 from dl_split.annotations.json_files import name_in, parse_json
 from dl_split.annotations.model import Size
 from dl_split.annotations.shapes import Form, Shape
+from dl_split.core.text_files import read_bytes
 
 
 class FiftyOne(Documents):
@@ -18,18 +19,21 @@ class FiftyOne(Documents):
         has_labels = re.search(r'"labels"\s*:\s*\{', start) or len(start) > 60_000
         return bool(re.match(r'[^{\[]*\{\s*"(classes"\s*:\s*(\[|null)|labels"\s*:\s*\{)', start) and has_labels)
 
-    def records(self, data: bytes, file: Path) -> Iterator[Told]:
-        content = parse_json(data, self.code_page)
+    def records(self, file: Path) -> Iterator[Told]:
+        content = parse_json(
+            read_bytes(file), self.code_page, lambda one: self.shelf.put(one) if "bounding_box" in one else one
+        )
         if not isinstance(content.get("labels"), dict):
             return
         classes = [str(name) for name in content.get("classes") or ()]
+        span = slice(len(self.declared_classes), len(self.declared_classes) + len(classes))
         self.declared_classes += classes
         for name, targets in content["labels"].items():
             listed = targets if isinstance(targets, list) else [targets]
-            yield Told([name], None if targets is None else (listed, classes))
+            yield Told([name], None if targets is None else (listed, span))
 
-    def shapes_in(self, content: tuple[list[Any], list[str]], size: Size) -> Iterator[Shape]:
-        targets, classes = content
+    def shapes_in(self, content: tuple[list[Any], slice], size: Size) -> Iterator[Shape]:
+        targets, classes = content[0], self.declared_classes[content[1]]
         for target in targets:
             one = target if isinstance(target, dict) else {"label": target}
             label = name_in(one, "label")

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from typing import Any
 
 from dl_split.annotations.model import BrokenError, text_of
@@ -11,12 +12,15 @@ from dl_split.core.text_files import CodePage
 Json = dict[str, Any]
 
 
-def parse_json(data: bytes, code_page: CodePage) -> Any:
+def parse_json(data: bytes, code_page: CodePage, replace: Callable[[Json], Any] | None = None) -> Any:
+    """`replace` gets each object as soon as it is complete, so that it need not stay in memory."""
     try:
-        try:
-            return json.loads(data)
-        except UnicodeDecodeError:
-            return json.loads(text_of(data, code_page))
+        text = data.decode(json.detect_encoding(data), "surrogatepass")
+    except UnicodeDecodeError:
+        text = text_of(data, code_page)
+    del data
+    try:
+        return json.loads(text, object_hook=replace)
     except json.JSONDecodeError as error:
         raise BrokenError(f"it is not valid JSON ({error.msg})", f"line {error.lineno}") from None
     except (RecursionError, ValueError):

@@ -3,7 +3,8 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,13 @@ from dl_split.annotations.json_files import Json, parse_json
 from dl_split.annotations.model import Size, declared_size
 from dl_split.annotations.shapes import Bitmap, Form, Keypoint, Shape, ellipse, outlined, pointed, turned_box
 from dl_split.core.delimited import SPREADSHEET_SEPARATORS, header_name, parse_rows
-from dl_split.core.text_files import decode
+from dl_split.core.shelf import taken
+from dl_split.core.text_files import decode, read_bytes
 
 _UPLOAD_PREFIX = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]+$)")
 _OWN_KEYS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+_TASK_KEYS = {"annotation_id", "annotations"}
+_OBJECTS_IN_A_TASK = 10
 _PICTURE = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp|gif)(\?|&|$)", re.IGNORECASE)
 
 
@@ -27,13 +31,20 @@ class LabelStudio(Documents):
         is_full = re.search(r'"(from_name|was_cancelled|file_upload|total_annotations)"\s*:', start)
         return bool(is_full or ("annotation_id" in start.lower() and re.search("annotator|lead_time", start.lower())))
 
-    def records(self, data: bytes, file: Path) -> Iterator[Told]:
+    def records(self, file: Path) -> Iterator[Told]:
         if file.suffix.lower() == ".json":
-            content = parse_json(data, self.code_page)
+            content = parse_json(
+                read_bytes(file),
+                self.code_page,
+                lambda one: self.shelf.put(one, _OBJECTS_IN_A_TASK) if one.keys() & _TASK_KEYS else one,
+            )
             tasks = content if isinstance(content, list) else [content]
         else:
             rows = parse_rows(
-                decode(data, file, self.code_page), file, lambda cell: cell.lower() in _OWN_KEYS, SPREADSHEET_SEPARATORS
+                decode(read_bytes(file), file, self.code_page),
+                file,
+                lambda cell: cell.lower() in _OWN_KEYS,
+                SPREADSHEET_SEPARATORS,
             )
             start = next(at for at, row in enumerate(rows) if "annotation_id" in map(header_name, row))
             tasks = [
@@ -41,16 +52,16 @@ class LabelStudio(Documents):
                 for row in rows[start + 1 :]
                 if row != rows[start]
             ]
-        answers = _columns_of_answers(tasks)
-        for task in tasks:
-            if "task" in task and isinstance(task["task"], dict):  # Cloud storage turns the two inside out.
-                task = task["task"] | {"annotations": [task]}
+        answers = cache(lambda: _columns_of_answers(map(taken, tasks)))
+        for task in map(taken, tasks):
+            if isinstance(inner := taken(task.get("task")), dict):  # Cloud storage turns the two inside out.
+                task = inner | {"annotations": [task]}
             is_full = isinstance(task.get("data"), dict)
             fields = task["data"] if is_full else task
             if url := next(
                 (value for value in fields.values() if isinstance(value, str) and _PICTURE.search(value)), ""
             ):
-                regions = _of_full_task(task) if is_full else _of_flat_task(task, answers)
+                regions = _of_full_task(task) if is_full else _of_flat_task(task, answers())
                 sized = next((one for one in regions or () if "original_width" in one), {})
                 subset = next(
                     (value for key, value in fields.items() if key in ("split", "subset") and isinstance(value, str)),
@@ -96,22 +107,18 @@ def _of_full_task(task: Json) -> list[Json] | None:
     return list(regions.values())
 
 
-def _columns_of_answers(tasks: Sequence[Json]) -> list[str]:
+def _columns_of_answers(tasks: Iterable[Json]) -> list[str]:
     """In a flat export, answers stand beside the task's own data. Regions are plain to see; a choice is mere text."""
-    values: dict[str, list[Any]] = defaultdict(list)
+    structured, values = set[str](), defaultdict[str, set[str]](set)
     for task in tasks:
         for key in task.keys() - _OWN_KEYS:
-            values[key].append(task[key])
-    if structured := [key for key in sorted(values) if any(isinstance(value, list | dict) for value in values[key])]:
-        return structured
-    words = [
-        key
-        for key in sorted(values)
-        if not any(_PICTURE.search(str(value)) for value in values[key]) and key not in ("split", "subset")
-    ]
-    return sorted(words, key=lambda key: (not re.search("choice|label|class", key), len(set(map(str, values[key])))))[
-        :1
-    ]
+            if isinstance(task[key], list | dict):
+                structured.add(key)
+            elif not structured:
+                values[key].add(str(task[key]))
+    words = [key for key in values.keys() - {"split", "subset"} if not any(map(_PICTURE.search, values[key]))]
+    words.sort(key=lambda key: (not re.search("choice|label|class", key), len(values[key]), key))
+    return sorted(structured) or words[:1]
 
 
 def _of_flat_task(task: Json, answers: Sequence[str]) -> list[Json] | None:

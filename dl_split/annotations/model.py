@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from dl_split.annotations.geometry import Warp
 from dl_split.annotations.shapes import Shape
 from dl_split.core.errors import InputError
+from dl_split.core.shelf import Shelf
 from dl_split.core.text import as_number
 from dl_split.core.text_files import CodePage, decode
 
@@ -72,6 +73,7 @@ class Annotations(ABC):
     def __init__(self, root: Path, code_page: CodePage) -> None:
         self.root = root
         self.code_page = code_page
+        self.shelf = Shelf()
         self.file_of: dict[int, str] = {}
         self.declared_classes: list[str] = []
         """In the order of the files, whether or not an object has them."""

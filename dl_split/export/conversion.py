@@ -12,10 +12,10 @@ from dl_split.annotations.shapes import Bitmap, Form, Keypoint, Shape, moved
 from dl_split.annotations.writing.scheme import Scheme
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import some
+from dl_split.core.spool import Spool
 from dl_split.core.text import natural_order
 from dl_split.export.mask_shapes import MaskShapes
 from dl_split.export.plan import Item, Plan
-from dl_split.export.spool import Spool
 
 # For each EXIF orientation that swaps the axes: how the stored frame's corner and axes lie in the upright one.
 _UPRIGHT = {5: (0, 1, 0, 1, 0, 0), 6: (0, -1, 1, 1, 0, 0), 7: (0, -1, 1, -1, 0, 1), 8: (0, 1, 0, -1, 0, 1)}

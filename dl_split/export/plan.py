@@ -19,6 +19,7 @@ from dl_split.core.delimited import to_csv
 from dl_split.core.errors import UsageError
 from dl_split.core.findings import Finding
 from dl_split.core.splits import EXCLUDED, TRAIN
+from dl_split.core.spool import Spool
 from dl_split.core.table import ImageTable
 from dl_split.core.text_files import with_unix_line_ends
 from dl_split.export.augment.oversampling import repeats
@@ -28,7 +29,6 @@ from dl_split.export.ledger import TEXT, hash_of
 from dl_split.export.names import distinct
 from dl_split.export.options import Augmentation, FileMode
 from dl_split.export.sources import Sources
-from dl_split.export.spool import Spool
 
 UNLABELLED = "unlabelled"
 """The folder of the images that have no label."""

@@ -20,8 +20,7 @@ def lay_out(plan: Plan) -> None:
     if isinstance(plan.annotations, Coco):
         writer = CocoWriter(plan.annotations, plan.renaming)
         documents = (
-            iter([writer.document((item.row, plan.edit(item, name)) for item, name in images)])
-            for images in named.values()
+            writer.document((item.row, plan.edit(item, name)) for item, name in images) for images in named.values()
         )
         plan.classes, conversion = writer.classes, None
     else:

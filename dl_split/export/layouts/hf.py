@@ -11,11 +11,11 @@ from typing import Any
 from dl_split.annotations.shapes import Shape
 from dl_split.annotations.writing.scheme import AREAS, Scheme
 from dl_split.core.splits import SPLITS
+from dl_split.core.spool import Spool
 from dl_split.export.columns import class_indices, classes_of
 from dl_split.export.conversion import Conversion
 from dl_split.export.names import NOT_TEXT
 from dl_split.export.plan import Item, Plan
-from dl_split.export.spool import Spool
 
 _UNSAFE = NOT_TEXT + r"|::|[*?\[\]]"
 """The loader would read these as a chain of file systems, or as a pattern."""

@@ -1,4 +1,4 @@
-"""What an export has worked out but not yet written. A million annotations would not fit in memory."""
+"""Texts that wait in a temporary file, once there are too many for memory."""
 
 from array import array
 from collections.abc import Iterable, Iterator
