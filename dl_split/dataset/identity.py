@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Floats, Ints, Texts
+from dl_split.core.columns import Floats, Ints, Texts, rows_of_paths
 from dl_split.core.paths import file_name, without_extension
 from dl_split.scan.fingerprints import size_in, turned, vectors_of
 
@@ -25,7 +25,6 @@ _ROUNDS = 5
 Vectors = NDArray[np.float32]
 Sign = Callable[[str, str], Hashable]
 _BY_CONTENT: tuple[Sign, ...] = (
-    lambda path, sha256: (path, sha256),
     lambda path, sha256: sha256 and (file_name(path), sha256),
     lambda path, sha256: sha256,
 )
@@ -61,8 +60,10 @@ def recognise(
     same, related = np.full((2, len(found.path)), -1)
     if np.array_equal(old.path, found.path) and np.array_equal(old.sha256, found.sha256):
         return Recognised(np.arange(len(same)), related)
+    in_place = rows_of_paths(found.path, old.path)
+    same = np.where(np.append(old.sha256, "")[in_place] == found.sha256, in_place, -1)
     _pair_by(_BY_CONTENT, old, found, same)
-    olds, news = np.setdiff1d(np.arange(len(old.path)), same), np.flatnonzero(same < 0)
+    olds, news = np.flatnonzero(~np.isin(np.arange(len(old.path)), same)), np.flatnonzero(same < 0)
     namesake = same.copy()
     _pair_by(_BY_NAME, old, found, namesake)
     if fingerprints is None or not (len(olds) and len(news)):

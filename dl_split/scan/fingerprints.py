@@ -19,9 +19,11 @@ from dl_split.scan.signature import FREQUENCIES, SIGNATURE_BYTES, VIEWS
 
 KEY_LENGTH = 16
 """So many digits of a hash name a content."""
-_LINE = re.compile(rf"^([0-9a-f]{{{KEY_LENGTH}}}),(\d+x\d+:[\w-]*)\r?$", re.MULTILINE | re.ASCII)
+_KEY = f"S{KEY_LENGTH}"
+_LINE = re.compile(rb"^([0-9a-f]{%d},\d+x\d+:[\w-]*)\r?$" % KEY_LENGTH, re.MULTILINE)
 _FEW = 10
-_HEADER = "content,fingerprint"
+_AT_ONCE = 20_000
+_HEADER = b"content,fingerprint"
 _SHIFTS = np.array([6, 4, 2, 0], np.uint8)
 _LETTERS = SIGNATURE_BYTES // 3
 
@@ -36,34 +38,47 @@ class Fingerprints:
     def of(self, hashes: Sequence[str]) -> list[str]:
         """Nothing for a content that was never seen."""
         known = self._known if len(hashes) > _FEW or "_known" in vars(self) else self._looked_up(hashes)
-        ids = self.scanner.run.cache.ids(sorted({one for one in hashes if one[:KEY_LENGTH] not in known}))
-        if ids:
-            pictures = ints(ids.values())
-            made = _spelled(self.scanner.signatures(pictures), self.scanner.recall(pictures)[1])
-            known.update(zip((one[:KEY_LENGTH] for one in ids), made, strict=True))
+        known |= self._from_cache(sorted({one for one in hashes if one[:KEY_LENGTH] not in known}))
         return [known.get(one[:KEY_LENGTH], "") for one in hashes]
 
     def to_bytes(self, hashes: Sequence[str]) -> bytes:
-        lines = {
-            f"{one[:KEY_LENGTH]},{print_}\n" for one, print_ in zip(hashes, self.of(hashes), strict=True) if print_
-        }
-        return "".join([_HEADER, "\n", *sorted(lines)]).encode()
+        """The recorded lines that are still needed are passed on as they are."""
+        lines = _LINE.findall(self.recorded)
+        has, needs = np.array(lines, _KEY), np.array(hashes, _KEY)
+        keys, first = np.unique(has, return_index=True)
+        lines = [lines[at] for at in first[np.isin(keys, needs)].tolist()]
+        lacking = list(dict.fromkeys(compress(hashes, ~np.isin(needs, keys))))
+        for start in range(0, len(lacking), _AT_ONCE):
+            made = self._from_cache(lacking[start : start + _AT_ONCE])
+            lines += (f"{key},{print_}".encode() for key, print_ in made.items())
+        return b"\n".join([_HEADER, *sorted(lines), b""])
+
+    def _from_cache(self, hashes: Sequence[str]) -> dict[str, str]:
+        if not (ids := self.scanner.run.cache.ids(hashes)):
+            return {}
+        pictures = ints(ids.values())
+        made = _spelled(self.scanner.signatures(pictures), self.scanner.recall(pictures)[1])
+        return dict(zip((one[:KEY_LENGTH] for one in ids), made, strict=True))
 
     def _looked_up(self, hashes: Sequence[str]) -> dict[str, str]:
         starts = (self.recorded.find(f"\n{one[:KEY_LENGTH]},".encode()) for one in hashes)
         lines = b"\n".join(self.recorded[start + 1 : start + 200].partition(b"\n")[0] for start in starts if start >= 0)
-        return dict(_LINE.findall(lines.decode("ascii", "replace")))
+        return _parsed(lines)
 
     @cached_property
     def _known(self) -> dict[str, str]:
-        """Damaged lines, and the marks of a merge, are passed over."""
-        return dict(_LINE.findall(self.recorded.decode("ascii", "replace")))
+        return _parsed(self.recorded)
+
+
+def _parsed(data: bytes) -> dict[str, str]:
+    """Damaged lines, and the marks of a merge, are passed over."""
+    return {line[:KEY_LENGTH]: line[KEY_LENGTH + 1 :] for line in map(bytes.decode, _LINE.findall(data))}
 
 
 def _spelled(signatures: NDArray[np.uint8], measured: NDArray[np.void]) -> list[str]:
     spelled = []
-    for start in range(0, len(signatures), 20_000):
-        values = signatures[start : start + 20_000].view(np.int8).reshape(-1, VIEWS, FREQUENCIES**2).astype(np.int32)
+    for start in range(0, len(signatures), _AT_ONCE):
+        values = signatures[start : start + _AT_ONCE].view(np.int8).reshape(-1, VIEWS, FREQUENCIES**2).astype(np.int32)
         is_large = values**2 * FREQUENCIES**2 >= np.sum(values**2, axis=2, keepdims=True)
         levels = np.where(values >= 0, 2 + is_large, 1 - is_large).astype(np.uint8).reshape(len(values), -1, 4)
         text = base64.urlsafe_b64encode(np.bitwise_or.reduce(levels << _SHIFTS, axis=2).tobytes()).decode()
