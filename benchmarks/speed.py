@@ -189,14 +189,17 @@ class Bench:
         yield Row(f"`split` after one more, {name}", self.grown(sources[1], 1), "first `split`", whole)
 
     def annotated_million(self) -> Iterator[Row]:
+        """From YOLO's many files to COCO's few large ones, and then from those."""
         images = Input(1_000_000, TINY, "jpg", "yolo").build(self.inputs)
-        self.wipe("splits")
-        split = once([DL_SPLIT, "split", images, "--similar", "off"])
-        for layout in ("yolo", "coco"):
-            command = [DL_SPLIT, "export", "splits", "-o", "export", "--as", layout, "--files", "hardlink"]
-            work = f"`export --as {layout} --files hardlink`, 1,000,000 images with YOLO labels"
-            yield Row(work, timed(command, lambda: self.wipe("export")), "`split --similar off`", split)
-        self.wipe("export")
+        for source, layout in (("YOLO", "coco"), ("COCO", "yolo")):
+            self.wipe("splits")
+            split = once([DL_SPLIT, "split", images, "--similar", "off"])
+            command = [DL_SPLIT, "export", "splits", "-o", layout, "--as", layout, "--files", "hardlink"]
+            work = f"`export --as {layout} --files hardlink`, 1,000,000 images from {source}"
+            yield Row(work, timed(command, partial(self.wipe, layout)), "`split --similar off`", split)
+            self.wipe(f"{layout}/.dl-split-export")
+            images = Path(layout)
+        self.wipe("coco", "yolo")
 
     def help(self) -> Iterator[Row]:
         yield Row(

@@ -7,6 +7,8 @@ from drawn import part, photo, shot
 from PIL import Image, ImageOps
 from support import picture, read_csv
 
+from dl_split.manifest.split_yaml import SEARCH
+
 
 def test_views_copies_and_roboflow_variants_stay_together(work):
     work.images(
@@ -140,7 +142,7 @@ def judged_by_an_older_search(work, copies):
         work.save(f"images/{copy}", Image.open(f"images/{original}").rotate(30, Image.Resampling.BICUBIC))
     work.run("update", "splits", "--similar", "off")
     settings = Path("splits/split.yaml").read_text()
-    settings = re.sub(r"similar: .*", "similar: 'on'", settings).replace("search: 2\n", "")
+    settings = re.sub(r"similar: .*", "similar: 'on'", settings).replace(f"search: {SEARCH}\n", "")
     Path("splits/split.yaml").write_text(settings.replace("format: 2", "format: 1"))
     return pairs
 
@@ -153,7 +155,7 @@ def test_a_split_from_an_older_search_fails_its_check_until_an_update_mends_it(w
     assert work.snapshot("splits") == before
     work.run("update", "splits")
     assert {work.manifest().splits[copy] for _, copy in pairs} == {"train"}
-    assert "search: 2" in Path("splits/split.yaml").read_text()
+    assert f"search: {SEARCH}" in Path("splits/split.yaml").read_text()
     work.run("check", "splits")
 
 

@@ -29,7 +29,7 @@ class LabelStudio(Documents):
 
     def looks_right(self, start: str) -> bool:
         is_full = re.search(r'"(from_name|was_cancelled|file_upload|total_annotations)"\s*:', start)
-        return bool(is_full or ("annotation_id" in start.lower() and re.search("annotator|lead_time", start.lower())))
+        return bool(is_full or (re.search("(?i)annotation.id", start) and re.search("(?i)annotator|lead.time", start)))
 
     def records(self, file: Path) -> Iterator[Told]:
         if file.suffix.lower() == ".json":

@@ -110,6 +110,8 @@ def verified_sources(folder: SplitFolder, fold: int | None) -> Sources:
             f"{count(len(missing), 'file')} in the manifest but not on disk: {some(missing)}.",
             f"Restore them, or record it with `{update}`.",
         )
+    # Parsing a large file takes the most memory, so it comes before the measurements are there too.
+    annotations = _annotations(table, listing, used, record, update) if table.annotation.any() else None
     scanned = scanner.scan(Listing(listing.root, {path: listing.images[path] for path in (*paths, *masks)}))
     changed = table.path[used][scanned.sha256[: len(paths)] != table.sha256[used]].tolist()
     mask_hashes = dict(zip(masks, scanned.sha256[len(paths) :].tolist(), strict=True))
@@ -120,7 +122,6 @@ def verified_sources(folder: SplitFolder, fold: int | None) -> Sources:
         )
     measured = np.zeros(len(table), MEASURED)
     measured[used] = scanned.measured[: len(paths)]
-    annotations = _annotations(table, listing, used, record, update) if table.annotation.any() else None
     if record.settings.labels not in (*_FROM_PATHS, "annotations"):
         for stale in label_drift(folder.manifest, folder.dataset(listing).table, update):
             raise InputError(stale.message, stale.remedy)

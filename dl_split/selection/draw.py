@@ -97,6 +97,7 @@ class Draw:
         free = number[rows] >= 0
         held = np.zeros_like(wished)
         np.add.at(held, (self.placed[rows[~free]], stratum[~free]), amount[~free])
+        rows, stratum, amount = number[rows[free]], stratum[free], amount[free]
 
         allowed = np.ones((len(groups), len(wished)), bool)
         barred_rows, barred_bins = np.nonzero(~self.allowed & (number >= 0)[:, None])
@@ -111,7 +112,7 @@ class Draw:
         secondary = slice(1 + strata.classes, None)
         importance[secondary] = _SECONDARY * np.minimum(1, wished.sum(axis=0)[secondary] / _SMALL_STRATUM)
         keys = least_in_group(self.keys.astype(np.int64), group, number >= 0, 0)[groups].astype(np.uint64)
-        amounts = Amounts.summed(number[rows[free]], stratum[free], amount[free], len(groups))
+        amounts = Amounts.summed(rows, stratum, amount, len(groups))
         urgency = self._urgency(asked & is_open[:, None])
         return Problem(amounts, keys, allowed, held, targets, urgency, importance)
 

@@ -32,10 +32,11 @@ class Amounts:
     @classmethod
     def summed(cls, group: Ints, stratum: Ints, amount: Ints, groups: int) -> Self:
         width = int(stratum.max(initial=0)) + 1
-        cells, cell_of = np.unique(group * width + stratum, return_inverse=True)
-        lengths = np.bincount(cells // width, minlength=groups)
-        sums = np.bincount(cell_of, amount, len(cells)).astype(np.int64)
-        return cls(cells // width, cells % width, sums, np.cumsum(lengths) - lengths, lengths)
+        order = np.argsort(group * width + stratum, kind="stable")
+        firsts = np.flatnonzero(np.diff((group * width + stratum)[order], prepend=-1))
+        sums, order = np.add.reduceat(amount[order], firsts), order[firsts]
+        lengths = np.bincount(group := group[order], minlength=groups)
+        return cls(group, stratum[order], sums, np.cumsum(lengths) - lengths, lengths)
 
     def of(self, groups: Ints) -> Self:
         """The rows of these groups, numbered in that order."""
