@@ -1,5 +1,6 @@
 """The `dl-split` command, and the one place where errors become exit codes."""
 
+import atexit
 import gc
 import io
 import os
@@ -88,9 +89,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    code = run(arguments)
-    gc.freeze()
-    sys.exit(code)
+    codes: list[int] = []
+    atexit.register(_leave, codes)  # Before any library's own clean-up, so that it runs after them.
+    codes.append(run(arguments))
+    sys.exit(codes[0])
+
+
+def _leave(codes: list[int]) -> None:
+    """Spare Python from taking every module apart, which is a fair share of a short run."""
+    for code in codes:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(code)
 
 
 def run(arguments: Sequence[str] | None) -> int:
