@@ -21,7 +21,6 @@ from dl_split.annotations.model import (
 from dl_split.annotations.pairing import ImageIndex
 from dl_split.annotations.shapes import Bitmap, Form, Keypoint, Shape, outlined, pointed, turned_box
 from dl_split.core.delimited import header_name
-from dl_split.core.errors import InputError
 from dl_split.core.paths import file_name, folder_of, stem
 from dl_split.core.shelf import Shelved, taken
 from dl_split.core.text_files import CodePage
@@ -43,8 +42,6 @@ class Coco(Annotations):
             try:
                 if file := read_coco_file(root, name, code_page, self.shelf):
                     self._pair(file, images)
-            except OSError as error:
-                raise InputError(f"Cannot read {root / name}: {error.strerror}.", "Check its rights.") from None
             except BrokenError as error:
                 raise unusable(error, root / name) from None
         self.file_of = {row: self.file_of[row] for row in sorted(self.file_of)}

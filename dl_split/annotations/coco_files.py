@@ -41,13 +41,13 @@ class CocoFile:
         self.path = path
         self._images: list[Json | Shelved[Json]] = content["images"]
         self._annotations: list[Json | Shelved[Json]] = content["annotations"]
-        self.content: Json = deepcopy(content | {"images": [], "annotations": []})
+        categories = list(_checked(content["categories"], "categories", "id", "name"))
+        # A copy holds nothing that is on the shelf.
+        self.content: Json = deepcopy(content | {"images": [], "annotations": [], "categories": categories})
         self.image_ids, self.annotation_ids = array("q"), array("q")
         """In the order of the file, with -1 for what is not a natural number."""
         self.unowned: list[str] = []
         """The annotations of no image. All three are complete once `entries` is used up."""
-        for _ in _checked(self.content["categories"], "categories", "id", "name"):
-            pass
 
     @cached_property
     def class_of(self) -> dict[str, str]:
@@ -78,8 +78,7 @@ class CocoFile:
 
 def read_coco_file(root: Path, name: str, code_page: CodePage, shelf: Shelf) -> CocoFile | None:
     """None for JSON of another kind."""
-    with (root / name).open("rb") as stream:
-        start = stream.read(_START_BYTES).replace(b"\0", b"")
+    start = read_bytes(root / name, _START_BYTES).replace(b"\0", b"")
     is_failed_export = not start.strip() and _COCO_NAME.search(file_name(name))
     if not (is_failed_export or (_COCO_KEY.search(start) and _COCO_LIST.search(start))):
         return None

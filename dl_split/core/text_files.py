@@ -15,9 +15,10 @@ _FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,30}[\x80-\xff][\x40-\xff]*")
 _START_BYTES = 65536
 
 
-def read_bytes(file: Path) -> bytes:
+def read_bytes(file: Path, limit: int = -1) -> bytes:
     try:
-        return file.read_bytes()
+        with file.open("rb") as stream:
+            return stream.read(limit)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.", "Check the path and its rights.") from None
 
