@@ -181,12 +181,14 @@ class Bench:
         sources, name = [Input(count, TINY, "jpg") for count in (100_000, 1_000_000)], "1,000,000 JPEG of 32 px"
         tenth, whole = (self.first_run(source.build(self.inputs)) for source in sources)
         yield Row(f"`split`, {name}", whole, "100,000 of them", tenth)
+        # A hardlink changes its file's stamp, so the export comes last.
+        yield Row(f"`split` after one more, {name}", self.grown(sources[1], 1), "first `split`", whole)
+        once([DL_SPLIT, "split", sources[1].build(self.inputs)])
         export = timed(
             [DL_SPLIT, "export", "splits", "-o", "export", "--files", "hardlink"], lambda: self.wipe("export")
         )
         yield Row(f"`export --files hardlink`, {name}", export, "first `split`", whole)
         self.wipe("export")
-        yield Row(f"`split` after one more, {name}", self.grown(sources[1], 1), "first `split`", whole)
 
     def annotated_million(self) -> Iterator[Row]:
         """From YOLO's many files to COCO's few large ones, and then from those."""

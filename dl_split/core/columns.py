@@ -119,6 +119,6 @@ def rows_of_paths(wanted: Texts, paths: Texts) -> Ints:
     row_of = dict(zip(paths.tolist(), range(len(paths)), strict=True))
     rows = ints(row_of.get(path, -1) for path in wanted.tolist())
     if len(unfound := np.flatnonzero(rows < 0)):
-        free = {composed(paths[row]): row for row in np.setdiff1d(np.arange(len(paths)), rows).tolist()}
+        free = {composed(paths[row]): row for row in np.flatnonzero(~np.isin(np.arange(len(paths)), rows)).tolist()}
         rows[unfound] = [free.pop(composed(path), -1) for path in wanted[unfound].tolist()]
     return rows

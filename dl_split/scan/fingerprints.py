@@ -44,10 +44,12 @@ class Fingerprints:
     def to_bytes(self, hashes: Sequence[str]) -> bytes:
         """The recorded lines that are still needed are passed on as they are."""
         lines = _LINE.findall(self.recorded)
-        has, needs = np.array(lines, _KEY), np.array(hashes, _KEY)
-        keys, first = np.unique(has, return_index=True)
-        lines = [lines[at] for at in first[np.isin(keys, needs)].tolist()]
-        lacking = list(dict.fromkeys(compress(hashes, ~np.isin(needs, keys))))
+        needs = np.array(hashes, _KEY)
+        # Of equal keys, a recorded one comes first.
+        keys, first, key_of = np.unique(np.append(np.array(lines, _KEY), needs), return_index=True, return_inverse=True)
+        first = first[np.bincount(key_of[len(lines) :], minlength=len(keys)) > 0]
+        lacking = [hashes[at - len(lines)] for at in np.sort(first[first >= len(lines)]).tolist()]
+        lines = [lines[at] for at in first[first < len(lines)].tolist()]
         for start in range(0, len(lacking), _AT_ONCE):
             made = self._from_cache(lacking[start : start + _AT_ONCE])
             lines += (f"{key},{print_}".encode() for key, print_ in made.items())
