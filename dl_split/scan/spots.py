@@ -12,6 +12,7 @@ from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
@@ -131,9 +132,7 @@ def _described(blobs: _Blobs) -> Spots:
 
 def _squares(pictures: Stack, side: int) -> Stack:
     """A view of the square whose corner is each pixel."""
-    (count, height, width), strides = pictures.shape, pictures.strides
-    shape = count, height - side + 1, width - side + 1, side, side
-    return np.ndarray(shape, pictures.dtype, pictures, strides=strides + strides[1:])
+    return sliding_window_view(pictures, (side, side), (1, 2))
 
 
 def _blobness(band: Stack) -> Stack:
