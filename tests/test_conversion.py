@@ -105,6 +105,7 @@ TOOLS = {
     ),
     "project-min.json": json.dumps(FLAT),
     "project-3.csv": as_csv(FLAT),
+    "project-retitled.csv": as_csv(FLAT).replace("annotation_id", "Annotation Id"),
     "labels.json": json.dumps(
         {
             "classes": ["rust", "dent"],
