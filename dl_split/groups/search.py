@@ -22,13 +22,11 @@ from dl_split.dataset.model import Dataset
 from dl_split.groups.components import components, with_group_names
 from dl_split.groups.duplicates import values_with_links
 from dl_split.groups.links import Links, SimilarLinks
-from dl_split.groups.similar.comparer import Images
+from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.search import Search
-from dl_split.groups.similar.spots.votes import AllSpots
 from dl_split.scan.batch import workers_worth_starting
 from dl_split.scan.cache import code_version
 from dl_split.scan.pictures import Pictures
-from dl_split.scan.spots import WIDEST
 from dl_split.scan.workers import LocalWorkers, abandoned_on_error
 from dl_split.sets.definitions import Sets
 from dl_split.sets.selector import Selector
@@ -127,15 +125,14 @@ class Searcher:
     def _search(self, rows: Ints) -> Iterator[Search]:
         scanner, ids, sizes = self.pictures.scanner, self.pictures.ids[rows], self._sizes[rows]
         images = Images(scanner.run.cache.file, ids, sizes, str(self.table.root), self.table.path[rows])
-        spots = AllSpots(*scanner.spots(ids), np.sqrt(np.clip(sizes[:, 0] / sizes[:, 1], 1 / WIDEST, WIDEST)))
 
-        def may_join(one: NDArray[np.int32], other: NDArray[np.int32], by_look: Bools) -> Bools:
+        def may_join(one: NDArray[np.integer], other: NDArray[np.integer], by_look: Bools) -> Bools:
             return self.may_join(rows[one], rows[other], by_look)
 
         jobs = scanner.run.options.jobs
         pool = LocalWorkers(scanner.run.processes, workers_worth_starting(len(self.table), 0, jobs))
         with abandoned_on_error(pool) as workers:
-            yield Search(images, scanner.signatures(ids), spots, may_join, workers.spread, jobs)
+            yield Search(images, scanner, may_join, workers.spread)
 
     @cached_property
     def _sizes(self) -> Ints:

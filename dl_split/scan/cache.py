@@ -107,23 +107,33 @@ class Cache:
     def store(self, root: Path, files: Sequence[tuple[str, int, str]], pictures: Sequence[CachedPicture]) -> list[int]:
         """Record pictures, and files as (path, stamp, hash). Returns each file's picture id."""
         with self._database as database:
-            database.executemany(
-                "INSERT OR IGNORE INTO pictures (sha256, measured, mask_values) VALUES (?, ?, ?)",
-                [picture[:3] for picture in pictures],
-            )
+            self._insert(pictures)
             ids = self.ids([sha256 for _, _, sha256 in files])
-            for table, values in (
-                ("signatures", [(ids[picture.sha256], picture.signature) for picture in pictures]),
-                ("spots", [(ids[picture.sha256], picture.spots) for picture in pictures if picture.spots]),
-                ("thumbnails", [(ids[picture.sha256], picture.thumbnail) for picture in pictures]),
-            ):
-                database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", values)
             key = os.fsencode(root)
             database.executemany(
                 "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
                 [(key, os.fsencode(path), stamp, ids[sha256]) for path, stamp, sha256 in files],
             )
         return [ids[sha256] for _, _, sha256 in files]
+
+    def store_pictures(self, pictures: Sequence[CachedPicture]) -> dict[str, int]:
+        """Record pictures that no file holds, which are the first to be forgotten. Returns their ids."""
+        with self._database:
+            return self._insert(pictures)
+
+    def _insert(self, pictures: Sequence[CachedPicture]) -> dict[str, int]:
+        self._database.executemany(
+            "INSERT OR IGNORE INTO pictures (sha256, measured, mask_values) VALUES (?, ?, ?)",
+            [picture[:3] for picture in pictures],
+        )
+        ids = self.ids([picture.sha256 for picture in pictures])
+        for table, values in (
+            ("signatures", [(ids[picture.sha256], picture.signature) for picture in pictures]),
+            ("spots", [(ids[picture.sha256], picture.spots) for picture in pictures if picture.spots]),
+            ("thumbnails", [(ids[picture.sha256], picture.thumbnail) for picture in pictures]),
+        ):
+            self._database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", values)
+        return ids
 
     def ids(self, hashes: Sequence[str]) -> dict[str, int]:
         """The picture id of each of these contents that the cache has."""

@@ -78,12 +78,12 @@ def decode(data: bytes, max_pixels: int) -> Picture:
         return _picture(image, data)
 
 
-def full_grey(data: bytes) -> Image.Image:
-    """A picture that was decoded before, upright and at its full size."""
+def full_grey(data: bytes, side: int = 0) -> Image.Image:
+    """A picture that was decoded before, upright, at its full size or any that leaves both sides this long."""
     if plain := decode_plain_png(data, 2**40):
         return plain.convert("L")
     with _opened(data) as image:
-        image.draft("L", None)
+        image.draft("L", (side, side) if side else None)
         image.load()
         return upright(_to_eight_bits(image, data, shrink=False)[0].convert("L"), orientation_of(image))
 

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from dl_split.core.columns import Ints
+
 CROWD = 8
 """An image's candidate of this rank is taken for a mere look-alike. Those before it have to beat it."""
 
@@ -28,3 +30,7 @@ CANDIDATE = np.dtype(
     ]
 )
 Candidates = NDArray[np.void]
+
+
+def pair_keys(one: NDArray[np.integer], other: NDArray[np.integer]) -> Ints:
+    return np.asarray(np.minimum(one, other).astype(np.int64) << 31 | np.maximum(one, other))

@@ -1,26 +1,21 @@
 """Comparing candidates in the workers, which load the thumbnails, and for a second look the files."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
-from dl_split.core.columns import Ints, Texts, rows_by_code
-from dl_split.core.paths import on_disk
+from dl_split.core.columns import Ints, rows_by_code
 from dl_split.groups.similar import rules
-from dl_split.groups.similar.alignment import Warps, inverted, overlap_of, zoom_of
-from dl_split.groups.similar.candidates import Candidates
+from dl_split.groups.similar.alignment import IDENTITY, Warps, inverted, overlap_of, zoom_of
+from dl_split.groups.similar.candidates import CANDIDATE, Candidates
 from dl_split.groups.similar.grain import shared_grain
+from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.measures import Measures, measure, unrelated
 from dl_split.groups.similar.tasks import Spread, bundles
 from dl_split.groups.similar.transform import could_be_reshot, is_resampled
-from dl_split.scan.cache import stored_thumbnails
-from dl_split.scan.decode import UnreadableError, full_grey
-from dl_split.scan.thumbnail import Thumbnail, thumbnail_side
+from dl_split.scan.decode import UnreadableError
+from dl_split.scan.thumbnail import thumbnail_side
 
 LARGEST_SIDE = 96
 SMALLEST_SIDE = 16
@@ -30,26 +25,9 @@ BATCH_PIXELS = 2**18
 """Few enough to stay in the processor's cache."""
 TASK_PIXELS = 2**17
 FEWEST_TASKS = 4
+STRANGERS = 24
 FULL_PIXELS = 2**24
 """Of the images that a worker holds at full size, unless one pair has more."""
-
-
-@dataclass(frozen=True, slots=True)
-class Images:
-    """What a worker needs to look at some images."""
-
-    cache_file: Path
-    ids: Ints
-    sizes: Ints
-    """Each one's width and height."""
-    root: str
-    paths: Texts
-
-    def take(self, rows: NDArray[np.integer]) -> Self:
-        return replace(self, ids=self.ids[rows], sizes=self.sizes[rows], paths=self.paths[rows])
-
-    def full_grey(self, row: int) -> Image.Image:
-        return full_grey(Path(on_disk(self.root, self.paths[row])).read_bytes())
 
 
 def compare(images: Images, candidates: Candidates, spread: Spread, looks_twice: bool = True) -> Measures:
@@ -86,15 +64,23 @@ def compare(images: Images, candidates: Candidates, spread: Spread, looks_twice:
     return measures
 
 
+def strangers(images: Images, spread: Spread) -> tuple[Measures, Measures]:
+    """Random pairs, aligned and as they lie. Images are in the order of their hashes, so neighbours will do."""
+    pairs = np.zeros((2, STRANGERS), CANDIDATE)
+    pairs["image"] = np.linspace(0, len(images) - 2, STRANGERS)
+    pairs["other"], pairs["warp"], pairs["by_spots"] = pairs["image"] + 1, IDENTITY, True
+    pairs["is_pinned"][1] = True
+    measures = compare(images, pairs.ravel(), spread, looks_twice=False)
+    return measures[:STRANGERS], measures[STRANGERS:]
+
+
 def _compare_batches(
     batches: list[tuple[Images, Images, Warps, tuple[int, int], Candidates]], looks_twice: bool
 ) -> Measures:
     results = []
     for first, second, warps, sides, candidates in batches:
-        stored = stored_thumbnails(first.cache_file, [*first.ids.tolist(), *second.ids.tolist()])
-        thumbnails = list(map(Thumbnail.from_bytes, stored))
-        measures = measure(thumbnails[: len(warps)], thumbnails[len(warps) :], warps, sides, candidates)
-        measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes)
+        measures = measure(first, second, warps, sides, candidates)
+        measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes, first.are_close_ups)
         measures["is_resampled"] = is_resampled(measures["warp"], first.sizes, second.sizes)
         measures["overlap"], measures["is_small"] = overlap_of(measures["warp"]), sides[0] <= SMALL_SIDE
         if looks_twice:

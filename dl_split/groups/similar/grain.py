@@ -90,7 +90,9 @@ def _shares(pairs: list[_Patches]) -> list[float]:
     faint = FAINT * weight.sum(axis=(1, 2))
     weight *= own_grain
     shares = (gain * inner(weight, their_grain) + faint) / (inner(weight, own_grain) + faint)
-    return [median(own.tolist()) for own in _by_pair(shares, pairs)]
+    # A blank patch is left out, since any two images may have the same bar across them.
+    shares[inner(own_grain, own_grain) < 1e-3] = np.nan
+    return [median(own[~np.isnan(own)].tolist() or [1]) for own in _by_pair(shares, pairs)]
 
 
 def _stacked(pairs: list[_Patches]) -> tuple[Stack, Stack]:

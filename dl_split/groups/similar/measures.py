@@ -11,9 +11,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.groups.similar.alignment import Warps, align, correlation, slopes, warp
+from dl_split.core.columns import Ints
+from dl_split.groups.similar.alignment import Warps, align, correlation, inner, slopes, warp
 from dl_split.groups.similar.candidates import Candidates
+from dl_split.groups.similar.images import Images
 from dl_split.scan.blur import Stack, blur, detail, stack
+from dl_split.scan.close_up import CELLS, kept_in
 from dl_split.scan.thumbnail import Thumbnail
 
 MEASURES = np.dtype(
@@ -34,9 +37,13 @@ MEASURES = np.dtype(
         ("conflict", np.float32),
         # The share of the cells in which each has a surface, but not the same one.
         ("foreign", np.float32),
+        # For close-ups, how much of the one's subject lies on the other's.
+        ("common", np.float32),
         # Detail fills the frame, though it may all run one way.
         ("is_busy", np.bool_),
         ("recoloured", np.bool_),
+        # They agree poorly, and a steep curve of tone may be why.
+        ("is_retoned", np.bool_),
         # The comparer fills in the rest. `grain` is 0 unless there was a second look.
         ("overlap", np.float32),
         ("is_small", np.bool_),
@@ -56,6 +63,8 @@ _FINE = 13
 """The energy of slopes over that of detail, in a surface whose features are a few pixels wide."""
 _ROUGH = 0.02
 """A mismatch that resampling does not explain."""
+_PLAIN = 0.02
+"""The square of a contrast that is little more than what rounding to whole grey levels leaves."""
 LEAST_LIKENESS = 0.3
 """Below this a pair is given up."""
 
@@ -69,13 +78,14 @@ def unrelated(count: int) -> Measures:
 
 
 def measure(
-    first: Sequence[Thumbnail],
-    second: Sequence[Thumbnail],
+    ones: Images,
+    others: Images,
     warps: Warps,
     sides: tuple[int, int],
     candidates: Candidates,
 ) -> Measures:
     """Compare pairs at the first of `sides`. A warp that comes from the whole frames may be off by several pixels."""
+    first, second = ones.thumbnails(), others.thumbnails()
     fixed = stack([one.grey for one in first], PRE_BLUR, sides[0])
     moving = stack([one.grey for one in second], PRE_BLUR, sides[1])
     if not candidates["by_spots"][0] and sides[0] > 24:
@@ -87,15 +97,24 @@ def measure(
     is_aligned &= ~candidates["is_pinned"]
     measures["warp"], measures["likeness"] = np.where(is_aligned[:, None, None], better, warps), likeness
     is_hopeful = is_aligned & (candidates["by_spots"] | (likeness >= 1.5 * LEAST_LIKENESS))
+
+    def laid_over(rows: Ints) -> tuple[Stack, Stack, Stack]:
+        moved, shared = warp(moving, measures["warp"][rows], sides[0], rows)
+        if ones.regions is not None and others.regions is not None:
+            own, theirs = kept_in(ones.regions[rows], sides[0]), kept_in(others.regions[rows], CELLS)
+            shared *= (own > 0.5) & (warp(theirs, measures["warp"][rows], sides[0])[0] > 0.5)
+            measures["common"][rows] = shared.sum(axis=(1, 2)) / (own.sum(axis=(1, 2)) + 1)
+        return fixed[rows], moved, shared
+
     if len(kept := np.flatnonzero(is_hopeful | candidates["has_many_votes"] | candidates["is_pinned"])):
-        for name, values in _compared(fixed[kept], *warp(moving, measures["warp"][kept], sides[0], kept)).items():
+        for name, values in _compared(*laid_over(kept)).items():
             measures[name][kept] = values
     # A steep curve, as from equalising a part on a plain ground, changes contrast even within a cell.
     is_poor = (measures["texture"] < 0.4) | (measures["mismatch"] > 0.3)
-    is_retoned = candidates["stands_out"] & is_poor & (measures["evidence"] >= 8) & (measures["outline"] > 0.05)
-    if len(again := np.flatnonzero(is_retoned)):
-        moved, shared = warp(moving, measures["warp"][again], sides[0], again)
-        retried = _compared(*_in_one_tone(fixed[again], moved), shared)
+    measures["is_retoned"] &= is_poor & (measures["likeness"] >= 1.5 * LEAST_LIKENESS)
+    if len(again := np.flatnonzero(measures["is_retoned"])):
+        retried = _compared(*_in_one_tone(*laid_over(again)))
+        del retried["is_retoned"]
         is_better = retried["mismatch"] < 0.7 * measures["mismatch"][again]
         for name, values in retried.items():
             measures[name][again[is_better]] = values[is_better]
@@ -105,7 +124,7 @@ def measure(
 
 @dataclass(frozen=True, slots=True)
 class Surface:
-    """The detail of aligned pairs at one scale, with its edges muted. The first four have a value for each cell."""
+    """The detail of aligned pairs at one scale, with its edges muted. All but the last have a value for each cell."""
 
     both: Stack
     energy: Stack
@@ -113,10 +132,10 @@ class Surface:
     weights: Stack
     is_even: NDArray[np.bool_]
     """Whether the two have about as much detail."""
+    area: Stack
+    """The share of the cell that has a surface."""
     weight: Stack
     """For each pixel."""
-    area: NDArray[np.float32]
-    """For each pair, the share of the frame that has a surface."""
 
     @classmethod
     def of(cls, one: Stack, other: Stack, clear: Stack, floor: float, cells: int) -> Self:
@@ -137,7 +156,7 @@ class Surface:
             blur(each, 0.6, cells) for each in (weighted * one, other * other * weight, weighted * other)
         )
         energy = np.sqrt(first * second) + 1e-9
-        return cls(both, energy, weights, first + second < 2.5 * energy, weight, is_surface.mean(axis=(1, 2)))
+        return cls(both, energy, weights, first + second < 2.5 * energy, blur(is_surface, 0.6, cells), weight)
 
     def excess(self, share: float, noise: Stack) -> Stack:
         """Each cell's difference, as a multiple of the `noise` and of a `share` of its own contrast."""
@@ -161,16 +180,18 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np
     counts, mismatch = blur(clear, 0.6, cells) > 0.3, 1 - surface.both / surface.energy
     # Where the finest detail differs least, all that differs is noise. Little of it survives at the next scale.
     noise = _quantile((grain.energy - grain.both) / grain.weights, counts, 0.25)[:, None, None]
+    telling = _telling(grain, surface)
+    counts &= telling > 0
     excess = surface.excess(0.15, 0.6 * noise + 0.01)
     is_foreign = counts & (excess > 1.3) & (mismatch > 0.6) & surface.is_even
 
-    amount = grain.energy.sum(axis=(1, 2))
-    texture, root = grain.both.sum(axis=(1, 2)) / amount, np.sqrt(grain.weight)
+    amount = inner(grain.energy, telling) + 1e-9
+    texture, root = inner(grain.both, telling) / amount, np.sqrt(grain.weight * blur(telling, 0.4, side))
     # Blurring after the edges are muted averages out noise, without smearing them over the surface.
     smooth = correlation(blur(fine[0] * root, 0.8, half), blur(fine[1] * root, 0.8, half))
     pixels = np.minimum(_PIXELS_OF_ENERGY * amount * (side / cells) ** 2, kept.sum(axis=(1, 2)))
     # Neighbouring pixels of a smooth surface say the same thing, so two of them may agree roughly by chance.
-    independent, typical = np.minimum(grain.area * cells**2 / amount / _FINE, 1), _quantile(mismatch, counts, 0.5)
+    independent, typical = np.minimum(inner(grain.area, telling) / amount / _FINE, 1), _quantile(mismatch, counts, 0.5)
     pixels *= independent ** np.clip(typical / _ROUGH, 0, 2)
     return {
         "distance": np.sqrt(distances[0] * distances[1]),
@@ -181,17 +202,25 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np
         "residue": _quantile(surface.excess(0.01, 0.3 * noise + 0.003), counts, 0.5),
         "conflict": _quantile(excess, counts, 0.95),
         "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
+        "is_retoned": surface.is_even.mean(axis=(1, 2)) < 0.5,
         "is_busy": (abs(middle[0]) > 1).mean(axis=(1, 2)) > 0.5,
     }
 
 
-def _in_one_tone(fixed: Stack, moved: Stack) -> tuple[Stack, Stack]:
+def _telling(grain: Surface, surface: Surface) -> Stack:
+    """0 for the cells of a plain ground, which would drown a small subject, unless the two share even its noise."""
+    is_plain = (surface.energy < _PLAIN * surface.weights).astype(np.float32)
+    agrees = inner(grain.both, is_plain) > 0.6 * inner(grain.energy, is_plain)
+    return np.asarray(1 - is_plain * ~agrees[:, None, None])
+
+
+def _in_one_tone(fixed: Stack, moved: Stack, shared: Stack) -> tuple[Stack, Stack, Stack]:
     """Give both pictures of each pair the grey levels of the one with less contrast, rank by rank."""
     both = np.stack([fixed, moved]).reshape(2, len(fixed), -1)
     levels = np.sort(both[both.std(axis=2).argmin(axis=0), np.arange(len(fixed))])
     # Short whole numbers sort several times as fast.
     np.put_along_axis(both, np.argsort((both * 200).astype(np.uint16), kind="stable"), levels[None], axis=2)
-    return both[0].reshape(fixed.shape), both[1].reshape(fixed.shape)
+    return both[0].reshape(fixed.shape), both[1].reshape(fixed.shape), shared
 
 
 def _paint_out(fixed: Stack, moved: Stack, shared: Stack) -> Stack:

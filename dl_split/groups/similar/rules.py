@@ -67,6 +67,12 @@ def rare_detail(pairs: Measures, stands_out: Bools, background: Background | Non
     return np.asarray(stands_out & agrees & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
+def is_striking(pairs: Measures) -> Bools:
+    """Turned or scaled, yet alike all over. Its many copies are then the only crowd that a picture can have."""
+    is_alike = (pairs["texture"] >= 0.7) & (pairs["mismatch"] <= 0.1)
+    return np.asarray(pairs["is_resampled"] & is_alike & _has_evidence(pairs, 2 * GOOD_EVIDENCE))
+
+
 def next_frame(pairs: Measures, candidates: Candidates) -> Bools:
     """The scene stayed and something in it moved. Another part in its place changes the surface, not the outline."""
     is_nearest = ~candidates["by_spots"] & candidates["stands_out"] & (candidates["rank"] <= 2)
@@ -83,6 +89,29 @@ def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
     return np.asarray(
         is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= MOST_OF_THE_FRAME) & ~pairs["recoloured"]
     )
+
+
+def other_subject(pairs: Measures, close_ups: Measures) -> Bools:
+    """Two images agree, but only in their backdrop: the subjects have different surfaces, or lie apart."""
+    is_another = (close_ups["texture"] < 0.5) & (close_ups["mismatch"] > 0.12) & ~_only_noise_differs(close_ups)
+    shares_nothing = (close_ups["common"] < 0.3) | (close_ups["evidence"] < 1)
+    return np.asarray(is_another | (shares_nothing & ~_only_noise_differs(pairs)))
+
+
+def is_too_slight(close_ups: Measures) -> Bools:
+    """A close-up may be of a mere scrap, such as a shadow, and among many scraps some agree by chance."""
+    return ~_has_evidence(close_ups, 2 * SOME_EVIDENCE)
+
+
+def is_elusive(close_ups: Measures, candidates: Candidates, is_linked: Bools) -> Bools:
+    """Many spots and a little of the surface agree, but the subject has changed its shape, or all have the same."""
+    has_changed = np.maximum(close_ups["mismatch"], close_ups["foreign"]) > 0.1
+    return np.asarray(candidates["has_many_votes"] & (close_ups["evidence"] > 3) & (has_changed | ~is_linked))
+
+
+def is_beyond_doubt(pairs: Measures) -> Bools:
+    """Even the noise of the backdrop is the same, so it is one exposure, whatever was done to the subject."""
+    return np.asarray((pairs["grain"] >= 0.98) & (pairs["residue"] <= 0.1))
 
 
 def are_near(pairs: Measures, strangers: Measures) -> Bools:
@@ -108,8 +137,11 @@ def _is_copy_like(pairs: Measures) -> Bools:
     is_exact = (pairs["mismatch"] <= 0.007) & (
         is_turned_copy | (pairs["distance"] <= 0.003) & (pairs["texture"] >= 0.9)
     )
+    # What equalising does to the pixels, no curve undoes in their averages. It keeps the noise, though.
+    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.25) & (pairs["outline"] <= 0.1)
     return np.asarray(
         (is_alike & (pairs["foreign"] <= 0.1) & _has_evidence(pairs, GOOD_EVIDENCE))
+        | (is_equalised & _has_evidence(pairs, SOME_EVIDENCE))
         | (is_exact & _has_evidence(pairs, LEAST_EVIDENCE))
     )
 
@@ -122,7 +154,7 @@ def grain_needed(pairs: Measures) -> Floats:
     is_likely = (pairs["mismatch"] <= np.where(pairs["overlap"] < MOST_OF_THE_FRAME, 0.02, 0.002)) & (
         pairs["foreign"] <= 0.02
     )
-    return np.where(is_doubtful, np.where(is_likely, 0.6, 0.9), 0)
+    return np.where(is_doubtful, np.where(is_likely | pairs["is_retoned"], 0.6, 0.9), 0)
 
 
 def _only_noise_differs(pairs: Measures) -> Bools:

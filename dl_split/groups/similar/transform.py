@@ -7,6 +7,8 @@ import numpy as np
 from dl_split.core.columns import Bools, Floats, Ints, Texts, texts
 from dl_split.groups.similar.alignment import Warps, zoom_of
 
+TILT = 4
+"""Fewer degrees than these count as no turn."""
 _QUARTER_TURNS = ("", "turned 90", "turned 180", "turned 270")
 
 
@@ -29,16 +31,20 @@ def transform_of(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Transfo
     return Transform(determinant < 0, np.degrees(np.arctan2(xy - yx, xx + yy)), np.sqrt(abs(determinant)), 2 * skew)
 
 
-def could_be_reshot(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Bools:
-    """Whether a camera could have given both: it shifts a picture, but hardly turns or scales the whole of it."""
-    is_flipped, degrees, _, _ = transform_of(warps, first_sizes, second_sizes)
-    return np.asarray(~is_flipped & (abs(degrees) < 45) & ~is_resampled(warps, first_sizes, second_sizes))
+def could_be_reshot(warps: Warps, first_sizes: Ints, second_sizes: Ints, are_close_ups: bool) -> Bools:
+    """Whether a camera could have given both. It shifts a whole picture, and a part may lie before it at any angle."""
+    is_flipped, degrees, scale, skew = transform_of(warps, first_sizes, second_sizes)
+    return np.asarray(~is_flipped & ((abs(degrees) < TILT) | are_close_ups) & ~_is_distorted(scale, skew))
 
 
 def is_resampled(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Bools:
     """Whether more than a shift, a mirror and a quarter turn lies between them."""
     _, degrees, scale, skew = transform_of(warps, first_sizes, second_sizes)
-    return np.asarray((abs((degrees + 45) % 90 - 45) >= 4) | (abs(scale - 1) >= 0.05) | (skew >= 0.05))
+    return np.asarray((abs((degrees + 45) % 90 - 45) >= TILT) | _is_distorted(scale, skew))
+
+
+def _is_distorted(scale: Floats, skew: Floats) -> Bools:
+    return np.asarray((abs(scale - 1) >= 0.05) | (skew >= 0.05))
 
 
 def describe(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Texts:

@@ -74,6 +74,13 @@ def is_mirrored(one: Looks, other: Looks) -> Bools:
     return np.asarray(np.einsum("ij,ij->i", one[:, EVEN:], other[:, EVEN:], dtype=np.int32) < 0)
 
 
+def nearest_among(looks: Looks, few: Looks) -> tuple[Ints, Bools]:
+    """For each spot the nearest of a few others, and whether that is near enough to be the same."""
+    cosines = _cosines(_vectors(looks), _vectors(few))
+    nearest = cosines.argmax(axis=1)
+    return nearest, cosines[np.arange(len(looks)), nearest] > 0.85
+
+
 def _search_cells(tree: int, cells: list[tuple[Ints, Looks, NDArray[np.int32], Bools]]) -> Matches:
     found = [np.zeros(0, np.int64)]
     for spots, looks, image, is_query in cells:

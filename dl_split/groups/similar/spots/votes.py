@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Floats, Ints
-from dl_split.groups.similar.alignment import inverted, zoom_of
+from dl_split.core.columns import Bools, Floats, Ints, gather
+from dl_split.groups.similar.alignment import Warps, inverted, zoom_of
 from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates
-from dl_split.groups.similar.spots.index import SpotIndex, is_mirrored, unpack
+from dl_split.groups.similar.spots.index import Matches, is_mirrored, nearest_among, unpack
+from dl_split.groups.similar.tasks import Spread
 from dl_split.scan.spots import LEVEL_STEP, Spots
 
 FEWEST_VOTES = 3
@@ -42,12 +43,17 @@ class AllSpots:
     spots: Spots
     image: NDArray[np.int32]
     stretch: Floats
-    """For each image, the root of its aspect ratio."""
+    """For each image of the search, the root of its aspect ratio."""
+
+    def take(self, images: Ints) -> Self:
+        """Those of a few images, which keep their numbers."""
+        starts, ends = (np.searchsorted(self.image, images.astype(np.int32), side) for side in ("left", "right"))
+        _, some = gather(starts, ends - starts, np.arange(len(images)))
+        return type(self)(self.spots[some], self.image[some], self.stretch)
 
 
-def spot_candidates(known: AllSpots, index: SpotIndex, is_searched: Bools, is_query: Bools) -> Candidates:
+def spot_candidates(known: AllSpots, matches: Matches, is_query: Bools, spread: Spread) -> Candidates:
     spots, image = known.spots, known.image
-    matches = index.matches(is_searched, is_query)
 
     def tasks() -> Iterator[tuple[Any, ...]]:
         # All matches of two images lie among those of the first one's spots.
@@ -57,9 +63,19 @@ def spot_candidates(known: AllSpots, index: SpotIndex, is_searched: Bools, is_qu
             ends = image[one], image[other]
             yield spots.take(one), spots.take(other), *ends, known.stretch[ends[0]], known.stretch[ends[1]], is_distinct
 
-    return _ranked(
-        np.concatenate([np.zeros(0, TALLY), *index.spread(_tallies, tasks() if len(matches) else ())]), is_query
-    )
+    return _ranked(np.concatenate([np.zeros(0, TALLY), *spread(_tallies, tasks() if len(matches) else ())]), is_query)
+
+
+def warps_from(one: AllSpots, others: AllSpots) -> tuple[Ints, Warps]:
+    """Those of the `others` that many of one image's spots agree on, and its warp onto each. No index is needed."""
+    nearest, is_near = nearest_among(others.spots["look"], one.spots["look"])
+    own, theirs = one.spots[nearest[is_near]], others.spots[is_near]
+    ends = one.image[nearest[is_near]], others.image[is_near]
+    tallies = _tallies(own, theirs, *ends, one.stretch[ends[0]], others.stretch[ends[1]], np.zeros(len(own), bool))
+    tallies = tallies[np.argsort(-tallies["votes"], kind="stable")]
+    tallies = tallies[np.unique(tallies["second"], return_index=True)[1]]
+    tallies = tallies[tallies["votes"] >= 2 * FEWEST_VOTES]
+    return tallies["second"].astype(np.int64), tallies["warp"]
 
 
 def _tallies(

@@ -1,0 +1,148 @@
+"""Comparing the best candidates of each image first, and linking those that a rule accepts."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dl_split.core.columns import Bools
+from dl_split.groups.components import components
+from dl_split.groups.similar import rules
+from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, pair_keys
+from dl_split.groups.similar.comparer import compare, strangers
+from dl_split.groups.similar.images import Images
+from dl_split.groups.similar.measures import Measures, unrelated
+from dl_split.groups.similar.rules import Background
+from dl_split.groups.similar.subjects.close_ups import CloseUps
+from dl_split.groups.similar.tasks import Spread
+
+MayJoin = Callable[[NDArray[np.integer], NDArray[np.integer], Bools], Bools]
+"""Whether links between these images, by `look` or not, will join their groups."""
+
+CLUMP = 5
+"""So many copies of one picture fill each other's lists of neighbours."""
+MOST_SHOTS = 100
+"""A folder of up to this many images may well show mostly one object."""
+
+
+class Linker:
+    """Holds the links made so far, and the groups that they form."""
+
+    def __init__(self, images: Images, may_join: MayJoin, spread: Spread) -> None:
+        self._images, self._may_join, self._spread = images, may_join, spread
+        self._close_ups: CloseUps | None = None
+        self._group = np.arange(len(images))
+        self._compared = np.zeros(0, np.int64)
+        self.linked, self.measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
+        self._leads = [(self.linked, self.measures)]
+        self.elusive = np.zeros(0, CANDIDATE)
+        """The pairs of close-ups that share many spots, but are not plainly of one rigid thing."""
+
+    def start_from(self, linked: Candidates, measures: Measures, close_ups: CloseUps) -> None:
+        """Take over the links between the close-ups, and let those have a say in all further ones."""
+        self._link(linked, measures, np.zeros(len(linked), bool))
+        self._close_ups = close_ups
+
+    def work_through(self, candidates: Candidates) -> None:
+        """Go down each image's candidates, for as long as they look promising or keep being linked."""
+        for by_spots in (True, False):
+            goes_on = np.zeros(len(self._group), bool)
+            # Where spots have proved to work for both images, their frames have little to add.
+            has_partner = (np.bincount(self._group)[self._group] >= CLUMP) & (not by_spots)
+            for rank in range(CROWD):
+                some = candidates[(candidates["rank"] == rank) & (candidates["by_spots"] == by_spots)]
+                is_idle = has_partner[some["image"]] & has_partner[some["other"]]
+                is_worth_it = (some["is_promising"] | goes_on[some["image"]]) & ~is_idle
+                self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
+                goes_on[:] = False
+                goes_on[some["image"][self._group[some["image"]] == self._group[some["other"]]]] = True
+
+    def adopt_loners(self) -> None:
+        """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""
+        candidates, measures = map(np.concatenate, zip(*self._leads, strict=True))
+        sizes = np.bincount(self._group)[self._group]
+        loner = np.where(sizes[candidates["other"]] == 1, candidates["other"], candidates["image"])
+        best_first = np.argsort(-measures["texture"], kind="stable")
+        chosen = best_first[np.unique(loner[best_first], return_index=True)[1]]
+        chosen = chosen[sizes[loner[chosen]] == 1]
+        self._link(candidates[chosen], measures[chosen], np.zeros(len(chosen), bool))
+
+    def _unsettled(self, candidates: Candidates) -> Candidates:
+        """One pair speaks for two groups. If it fails, another has its turn at the next rank."""
+        candidates = candidates[np.lexsort((~candidates["leads"], ~candidates["stands_out"]))]
+        pairs = pair_keys(candidates["image"], candidates["other"]) * 2 + candidates["by_spots"]
+        ends = self._group[candidates["image"]], self._group[candidates["other"]]
+        chosen = np.flatnonzero((ends[0] != ends[1]) & ~np.isin(pairs, self._compared))
+        chosen = chosen[np.unique(pair_keys(*ends)[chosen], return_index=True)[1]]
+        self._compared = np.append(self._compared, pairs[chosen])
+        return candidates[chosen]
+
+    def _judge(self, candidates: Candidates) -> None:
+        if not len(candidates):
+            return
+        pairs = compare(self._images, candidates, self._spread)
+        sizes = np.bincount(self._group)[self._group]
+        smaller = np.minimum(sizes[candidates["image"]], sizes[candidates["other"]])
+        # Between large groups, a pair that is merely warped or striking would chain look-alikes.
+        is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & (smaller == 1))
+        stands_out = candidates["stands_out"] | (rules.is_striking(pairs) & (smaller < CLUMP))
+        is_ahead = candidates["by_spots"] & (stands_out | candidates["leads"])
+        # A background can only count against a pair, and many folders never need it measured.
+        is_same, is_rare = rules.same_surface(pairs, Background()), rules.rare_detail(pairs, is_ahead, Background())
+        if ((is_same | is_rare) & ~is_copy).any():
+            is_rare = rules.rare_detail(pairs, is_ahead, self._background)
+            is_same = rules.same_surface(pairs, self._background or Background())
+        is_linked = is_copy | is_same | (is_rare & stands_out)
+        if self._images.are_close_ups:
+            self.elusive = np.append(self.elusive, candidates[rules.is_elusive(pairs, candidates, is_linked)])
+        else:
+            is_linked |= rules.next_frame(pairs, candidates) | rules.plain_picture(pairs, candidates)
+        is_refuted = self._refuted(candidates, pairs, is_linked | is_rare)
+        is_linked, is_lead = is_linked & ~is_refuted, is_rare & ~is_linked & ~is_refuted
+        self._leads.append((candidates[is_lead], pairs[is_lead]))
+        is_sure = is_copy | is_same | (pairs["distance"] <= rules.IDENTICAL)
+        self._link(candidates[is_linked], pairs[is_linked], is_sure[is_linked])
+
+    def _refuted(self, candidates: Candidates, pairs: Measures, is_alike: Bools) -> Bools:
+        """The pairs that agree in nothing but a backdrop."""
+        if self._images.are_close_ups:
+            return rules.is_too_slight(pairs)
+        is_refuted = is_alike & ~rules.is_beyond_doubt(pairs) & (self._close_ups is not None)
+        if self._close_ups and is_refuted.any():
+            is_refuted[is_refuted] = self._close_ups.differ(candidates[is_refuted], pairs[is_refuted], self._spread)
+        return is_refuted
+
+    def _link(self, candidates: Candidates, measures: Measures, is_sure: Bools) -> None:
+        self.linked, self.measures = np.append(self.linked, candidates), np.append(self.measures, measures)
+        self._is_sure = np.append(self._is_sure, is_sure)
+        joined = candidates[self._may_join(candidates["image"], candidates["other"], ~rules.by_pixels(measures))]
+        self._group = components(len(self._group), self._group[joined["image"]], self._group[joined["other"]])[
+            self._group
+        ]
+
+    @cached_property
+    def _background(self) -> Background | None:
+        if len(self._group) <= 2 * CROWD:
+            return None
+        aligned, pinned = strangers(self._images, self._spread)
+        # Nearly all pairs share a background. What only some share may be shots of one part.
+        anywhere, in_place = (max(float(np.quantile(each["evidence"], 0.25)), 0) for each in (aligned, pinned))
+        texture, mismatch = (float(np.median(aligned[name]).clip(0, 1)) for name in ("texture", "mismatch"))
+        return Background(texture, mismatch, anywhere * (len(self._group) > MOST_SHOTS), max(in_place - anywhere, 0))
+
+    def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
+        """The spare members of each large set of sure copies, and the one member that stays."""
+        ends = self.linked["image"], self.linked["other"]
+        is_tight = (
+            self._is_sure
+            & (self.measures["overlap"] >= rules.MOST_OF_THE_FRAME)
+            & (self._group[ends[0]] == self._group[ends[1]])
+        )
+        clump = components(len(is_new), ends[0][is_tight], ends[1][is_tight])
+        is_spare = is_searched & (np.bincount(clump[is_searched], minlength=len(clump))[clump] >= CLUMP)
+        # Only a new image may look for links, so it is a new one that stays: the one that has made the most.
+        members, stays = np.flatnonzero(is_spare & is_new), np.zeros(len(is_new), bool)
+        members = members[np.argsort(-np.bincount(np.append(*ends), minlength=len(stays))[members], kind="stable")]
+        stays[members[np.unique(clump[members], return_index=True)[1]]] = True
+        return is_spare & ~stays, stays

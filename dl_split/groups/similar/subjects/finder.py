@@ -1,0 +1,98 @@
+"""Finding the subjects of a data set's images. Most data sets have none to find, which a small sample shows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dl_split.core.columns import Bools, Ints
+from dl_split.groups.similar.candidates import CROWD
+from dl_split.groups.similar.images import Images
+from dl_split.groups.similar.spots.common import common_spots
+from dl_split.groups.similar.spots.index import Matches
+from dl_split.groups.similar.spots.votes import AllSpots, warps_from
+from dl_split.groups.similar.subjects.backdrop import Backdrop
+from dl_split.groups.similar.subjects.regions import on_plain_ground, share_of
+from dl_split.groups.similar.tasks import Spread, slices
+from dl_split.scan.close_up import REGION, Regions
+
+SUBJECT = np.dtype(
+    [
+        ("image", np.int64),
+        ("region", REGION),
+        # The image that gives the backdrop its frame, and the warp from there.
+        ("backdrop", np.int64),
+        ("warp", np.float32, (2, 3)),
+    ]
+)
+Subjects = NDArray[np.void]
+NO_BACKDROP = -1
+
+SMALLEST_IMAGE = 64
+SMALL, LARGE = 0.35, 0.6
+"""On a plain ground, boxes of up to the first share of the frame call for close-ups. All up to the second get one."""
+SAMPLE = 24
+"""Images are in the order of their hashes, so the first few of any kind are a random sample."""
+_AT_ONCE = 32
+
+
+def find_subjects(images: Images, spots: AllSpots, matches: Matches, is_new: Bools, spread: Spread) -> Subjects:
+    """In the order of the images. Old images get one only if new ones of their kind do."""
+    is_open = images.sizes.min(axis=1) >= SMALLEST_IMAGE
+    found = list(_on_backdrops(images, spots, common_spots(spots, matches, is_new & is_open), is_open, spread))
+    found.append(_on_plain_ground(images, is_open, is_new, spread))
+    subjects = np.concatenate(found)
+    subjects = subjects[share_of(subjects["region"]) > 0]
+    return subjects[np.argsort(subjects["image"])]
+
+
+def _on_backdrops(
+    images: Images, spots: AllSpots, seeds: Iterator[tuple[int, Ints]], is_open: Bools, spread: Spread
+) -> Iterator[Subjects]:
+    """One backdrop after another. The images on it are struck from `is_open`."""
+    is_tried, tries = ~is_open, 2 + len(images) // 1000
+    for seed, partners in seeds:
+        if is_tried[seed]:
+            continue
+        own = spots.take(np.array([seed]))
+        rows, warps = warps_from(own, spots.take(partners[is_open[partners]][: 2 * SAMPLE]))
+        is_tried[rows] = True
+        if len(rows) >= CROWD and (backdrop := Backdrop.of(images.take(rows[:SAMPLE]).greys(), warps[:SAMPLE])):
+            rest = np.flatnonzero(is_open)
+            parts = (rest[part] for part in slices(len(rest), _AT_ONCE))
+            tasks = ((backdrop, own, spots.take(some), images.take(some), some) for some in parts)
+            subjects = np.concatenate(list(spread(_subjects_on, tasks)))
+            is_open[subjects["image"]], is_tried[subjects["image"]] = False, True
+            yield subjects
+        elif not (tries := tries - 1):
+            return
+
+
+def _subjects_on(backdrop: Backdrop, seed: AllSpots, spots: AllSpots, images: Images, rows: Ints) -> Subjects:
+    found, warps = warps_from(seed, spots)
+    subjects = np.zeros(len(found), SUBJECT)
+    if not len(found):
+        return subjects
+    subjects["image"], subjects["backdrop"], subjects["warp"] = found, seed.image[0], warps
+    subjects["region"], is_shown = backdrop.subjects(images.take(np.searchsorted(rows, found)).greys(), warps)
+    return subjects[is_shown]
+
+
+def _on_plain_ground(images: Images, is_open: Bools, is_new: Bools, spread: Spread) -> Subjects:
+    def find(rows: Ints) -> tuple[Subjects, Bools]:
+        subjects, is_plain, parts = np.zeros(len(rows), SUBJECT), np.zeros(len(rows), bool), slices(len(rows), _AT_ONCE)
+        subjects["image"], subjects["backdrop"] = rows, NO_BACKDROP
+        tasks = ((images.take(rows[part]),) for part in parts)
+        for part, found in zip(parts, spread(_plain_regions, tasks), strict=True):
+            subjects["region"][part], is_plain[part] = found
+        return subjects, is_plain
+
+    sample, is_plain = find(np.flatnonzero(is_open & is_new)[: SAMPLE + len(images) // 100])
+    shares = share_of(sample["region"][is_plain])
+    is_needed = np.count_nonzero((shares > 0) & (shares <= SMALL)) > len(sample) / 12
+    subjects, _ = find(np.flatnonzero(is_open & is_needed))
+    return subjects[share_of(subjects["region"]) <= LARGE]
+
+
+def _plain_regions(images: Images) -> tuple[Regions, Bools]:
+    return on_plain_ground(images.greys())

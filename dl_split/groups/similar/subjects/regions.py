@@ -1,0 +1,68 @@
+"""Where in its frame an image has a subject."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dl_split.core.columns import Bools
+from dl_split.groups.similar.alignment import BORDER, slopes
+from dl_split.scan.blur import Stack, blur, detail, stack
+from dl_split.scan.close_up import CELLS, REGION, Regions
+
+Greys = Sequence[NDArray[np.uint8]]
+
+GRID = 2 * CELLS
+"""The side of the maps that subjects are looked for in."""
+PLAIN = 0.3
+"""The most energy that the slopes of a plain ground have."""
+
+
+def on_plain_ground(greys: Greys) -> tuple[Regions, Bools]:
+    """What stands out from each picture's ground, and whether that is plain. An equalised copy's is all noise."""
+    energy, all_round = structure(detail(stack(greys, 0.6, GRID), 1.2))
+    ground = np.quantile(all_round[:, ::3, ::3], 0.25, axis=(1, 2), keepdims=True)
+    is_subject = (all_round > PLAIN + 8 * ground + 0.02 * energy) & (unpainted(greys) > 0.98)
+    regions = regions_of(is_subject, sparsest=0.1, margin=0)
+    regions["is_kept"] = True
+    return regions, np.median(energy[:, ::3, ::3], axis=(1, 2)) < PLAIN
+
+
+def structure(details: Stack) -> tuple[Stack, Stack]:
+    """The energy of the slopes around each pixel, and the part of it that no straight line has."""
+    across, down = slopes(details)
+    xx, yy, xy = (blur(product, 1, GRID) for product in (across * across, down * down, across * down))
+    return np.asarray(xx + yy), np.asarray((xx * yy - xy * xy) / (xx + yy + 1e-6))
+
+
+def unpainted(greys: Greys) -> Stack:
+    """1 where a picture is clear of its border, and of pure black and white: a cut-out, a bar, a caption."""
+    is_clear = stack([((grey > 2) & (grey < 253)).view(np.uint8) for grey in greys], 1.3, GRID)
+    return np.asarray(is_clear * np.pad(np.ones((GRID - 2 * BORDER,) * 2, np.float32), BORDER))
+
+
+def regions_of(is_subject: NDArray[np.bool_], sparsest: float, margin: int) -> Regions:
+    """The box around each picture's subject. A stray piece stays outside if it fills under `sparsest` of the way."""
+    cells = (blur(is_subject.astype(np.float32), 0.6, CELLS) > 0.4).astype(np.float32)
+    spans, starts, ends = _spans()
+    regions = np.zeros(len(cells), REGION)
+    for row in np.flatnonzero(cells.sum(axis=(1, 2)) >= 4):
+        down, across = divmod(int((spans @ (cells[row] - sparsest) @ spans.T).argmax()), len(spans))
+        box = starts[across] - margin, starts[down] - margin, ends[across] + margin, ends[down] + margin
+        regions["box"][row] = np.clip(box, 0, CELLS)
+    regions["is_kept"] = blur(cells, 1) > 0.35
+    return regions
+
+
+def share_of(regions: Regions) -> NDArray[np.float64]:
+    """Of the frame. It is 0 where there is no subject."""
+    return np.asarray(np.prod((regions["box"][:, 2:] - regions["box"][:, :2]) / CELLS, axis=1))
+
+
+@cache
+def _spans() -> tuple[NDArray[np.float32], NDArray[np.intp], NDArray[np.intp]]:
+    """Every run of cells along a side: as a line of ones, and by its ends."""
+    starts, ends = np.triu_indices(CELLS + 1, 1)
+    cells = np.arange(CELLS)
+    return ((cells >= starts[:, None]) & (cells < ends[:, None])).astype(np.float32), starts, ends

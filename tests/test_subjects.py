@@ -1,0 +1,148 @@
+"""Small subjects, on a plain ground or before a backdrop that all images share."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from drawn import grain, grey, groups, photo, search, with_copies
+from edits import HARD, as_jpeg, noisy
+from PIL import Image, ImageDraw, ImageOps
+
+SIDE = 256
+GEOMETRIC = {name: edit for name, edit in HARD.items() if name != "tone"}
+
+
+@pytest.fixture
+def random(request):
+    return np.random.default_rng(getattr(request, "param", 7))
+
+
+several_draws = pytest.mark.parametrize("random", [1, 2], indirect=True)
+
+
+def new_part(random, side=90):
+    return grey(165 + 6 * grain(random, (side, side), 6) + 4 * grain(random, (side, side), 3))
+
+
+def ground(kind, random):
+    """A belt has a texture that noise rivals. A bench has so much that two shots of it agree even at full size."""
+    if kind == "belt":
+        return grey(60 + 8 * grain(random, (SIDE, SIDE), 6))
+    return (
+        photo(random, (SIDE, SIDE)).point(lambda level: level // 2)
+        if kind == "bench"
+        else Image.new("L", (SIDE, SIDE), 60)
+    )
+
+
+def staged(part, behind, random, play=3, turn=0, noise=1.5):
+    """A shot of a round part that lies up to `play` pixels from the middle."""
+    scene, outline = behind.copy(), Image.new("L", part.size)
+    ImageDraw.Draw(outline).ellipse((0, 0, *part.size), 255)
+    corner = (np.array(scene.size) - part.size) // 2 + random.integers(-play, play + 1, 2)
+    scene.paste(part.rotate(turn, Image.Resampling.BICUBIC), corner.tolist(), outline)
+    return noisy(scene, random, noise)
+
+
+def assert_nearly(found, expected, originals):
+    """Every copy is with its original, and few originals are with each other."""
+    assert [found[original] for original in expected] == found
+    assert len(set(found)) >= 0.95 * originals
+
+
+@several_draws
+@pytest.mark.parametrize(("kind", "play"), [("belt", 3), ("belt", 50), ("bench", 3), ("bench", 50)])
+def test_parts_before_one_backdrop_stay_apart_and_their_copies_are_found(random, kind, play):
+    behind = ground(kind, random)
+    images, expected = with_copies(
+        [staged(new_part(random), behind, random, play) for _ in range(60)], GEOMETRIC, 3, random
+    )
+    assert_nearly(groups(images), expected, 60)
+
+
+def test_a_backdrop_is_found_among_augmented_copies_alone(random):
+    belt = ground("belt", random)
+    originals = [staged(new_part(random), belt, random) for _ in range(20)]
+    assert groups([HARD["keras"](one, random) for one in originals * 3]) == [*range(20)] * 3
+
+
+def test_each_of_several_cameras_has_its_own_backdrop(random):
+    belts = [ground("belt", random) for _ in range(3)]
+    originals = [staged(new_part(random), belt, random) for belt in belts * 30]
+    images, expected = with_copies(originals, {"crop": HARD["crop"], "keras": HARD["keras"]}, 12, random)
+    assert_nearly(groups(images), expected, 90)
+
+
+def test_shots_of_a_part_that_was_moved_and_turned_are_linked_by_look(random):
+    belt, parts = ground("belt", random), [new_part(random) for _ in range(20)]
+    found = search([staged(part, belt, random, 60, random.uniform(0, 360), noise=3) for part in parts * 3])
+    assert found.groups == [*range(20)] * 3
+    assert {link["basis"] for link in found.links.values()} == {"look"}
+
+
+@several_draws
+def test_copies_of_small_parts_on_a_clean_ground_are_found(random):
+    plain = ground("plain", random)
+    images, expected = with_copies(
+        [staged(new_part(random, 76), plain, random, noise=0.5) for _ in range(60)], HARD, 3, random
+    )
+    assert_nearly(groups(images), expected, 60)
+
+
+def test_a_small_subject_is_found_among_pictures_that_need_no_close_up(random):
+    originals = [staged(photo(random, (70, 70)), ground("plain", random), random, 40, noise=0.5) for _ in range(4)]
+    copies = [HARD["black corners"](one, random) for one in originals]
+    found = groups(originals + copies + [photo(random, (96, 72)) for _ in range(400)])
+    assert found == [*range(4), *range(4), *range(8, 408)]
+
+
+def test_a_link_between_close_ups_tells_of_the_whole_images(random):
+    belt = ground("belt", random)
+    originals = [staged(new_part(random), belt, random, 40) for _ in range(30)]
+    link = search([*originals, originals[0].crop((32, 32, 256, 256)).rotate(90)]).links[0, 30]
+    assert (link["basis"], link["transform"].split(", ")[0], float(link["overlap"])) == ("pixels", "turned 90", 1)
+    warp = [float(number) for number in link["warp"].strip("()").split()]
+    assert warp == pytest.approx([0, 8 / 7, -1 / 7, -8 / 7, 0, 1 / 7], abs=0.02)
+
+
+@pytest.mark.parametrize(("speed", "bend"), [(4, 3), (10, 5)])
+def test_frames_of_a_walker_who_changes_shape_stay_linked(random, speed, bend):
+    room, walker, size = photo(random, (480, 270)), np.asarray(photo(random, (70, 120))), (70, 120)
+    (y, x), sways, frames = np.indices(walker.shape), [grain(random, size, 30) for _ in range(4)], []
+    for number in range(40):
+        down, across = (
+            bend * (np.cos(0.7 * number) * one + np.sin(0.7 * number) * other) for one, other in (sways[:2], sways[2:])
+        )
+        frames.append(frame := room.copy())
+        bent = walker[np.rint(y + down).clip(0, 119).astype(int), np.rint(x + across).clip(0, 69).astype(int)]
+        frame.paste(Image.fromarray(bent), (5 + speed * number, 30 + 2 * number))
+    assert groups([noisy(frame, random, 2) for frame in frames]) == [0] * 40
+
+
+@pytest.mark.parametrize(("copies", "quality"), [(20, 60), (20, 95)])
+def test_copies_of_a_picture_with_things_pasted_in_stay_together(random, copies, quality):
+    picture = noisy(photo(random, (SIDE, SIDE)), random, 2)
+    pasted = [staged(photo(random, (70, 70)), picture, random, 70, noise=0) for _ in range(copies)]
+    assert groups([picture, *(as_jpeg(one, quality) for one in pasted)]) == [0] * (1 + copies)
+
+
+def test_a_copy_that_comes_later_joins_its_original(work, random):
+    belt = ground("belt", random)
+    originals = [staged(new_part(random), belt, random) for _ in range(40)]
+    for number, image in enumerate(originals):
+        work.save(f"images/{number}.png", image)
+    work.split("--object", "none")
+    work.save("images/late.png", ImageOps.mirror(HARD["crop"](originals[5], random)))
+    rows = work.split()
+    assert rows["late.png"]["group"] == rows["5.png"]["group"]
+    assert len({row["group"] for row in rows.values()}) == 40
+
+
+def test_close_ups_depend_on_neither_jobs_nor_the_cache(random, monkeypatch):
+    belt = ground("belt", random)
+    images, _ = with_copies([staged(new_part(random), belt, random, 30) for _ in range(100)], HARD, 1, random)
+    search(images[:50])
+    warm = search(images, jobs=1)
+    monkeypatch.setenv("DL_SPLIT_CACHE_DIR", str(Path("another cache").absolute()))
+    assert len(warm.links) >= 10
+    assert warm == search(images, jobs=3)
