@@ -138,7 +138,7 @@ def _is_copy_like(pairs: Measures) -> Bools:
         is_turned_copy | (pairs["distance"] <= 0.003) & (pairs["texture"] >= 0.9)
     )
     # What equalising does to the pixels, no curve undoes in their averages. It keeps the noise, though.
-    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.25) & (pairs["outline"] <= 0.1)
+    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.25) & (pairs["conflict"] <= 4)
     return np.asarray(
         (is_alike & (pairs["foreign"] <= 0.1) & _has_evidence(pairs, GOOD_EVIDENCE))
         | (is_equalised & _has_evidence(pairs, SOME_EVIDENCE))
@@ -154,7 +154,7 @@ def grain_needed(pairs: Measures) -> Floats:
     is_likely = (pairs["mismatch"] <= np.where(pairs["overlap"] < MOST_OF_THE_FRAME, 0.02, 0.002)) & (
         pairs["foreign"] <= 0.02
     )
-    return np.where(is_doubtful, np.where(is_likely | pairs["is_retoned"], 0.6, 0.9), 0)
+    return np.select([~is_doubtful, pairs["is_retoned"], is_likely], [0, 0.4, 0.6], 0.9)
 
 
 def _only_noise_differs(pairs: Measures) -> Bools:
