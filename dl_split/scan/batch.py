@@ -8,7 +8,7 @@ from dl_split.scan.cache import CachedPicture
 
 SHARED_PIXELS = 64_000_000
 """Larger images are read one at a time, so that memory does not grow with the number of workers."""
-_FEWEST_FILES, _MOST_FILES = 4, 512
+_FEWEST_FILES, _MOST_FILES = 8, 512
 _MOST_BYTES = 16_000_000
 _MOST_UNSAVED = 10_000
 

@@ -43,6 +43,8 @@ FAINTEST = 0.05
 BATCH = 16
 FLOOR = 0.15
 """Grey levels of contrast, below which detail is taken for rounding."""
+_SHAPES = 7
+"""Steps in the logarithm of the aspect ratio. They fall on 4:3 and 16:9."""
 _POSITION = 2 * FULL_SIDE**2 - 1
 
 
@@ -52,21 +54,28 @@ def find_spots(greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float]) -> 
     alike = defaultdict(list)
     for row, (grey, aspect) in enumerate(zip(greys, aspects, strict=True)):
         if len(grey) >= SMALLEST_SIDE and np.ptp(grey) > FAINT:
-            # Rounding the shape, by too little to matter, lets pictures share a batch.
-            alike[len(grey), round(12 * log(min(max(aspect, 1 / WIDEST), WIDEST)))].append(row)
+            # Rounding the shape, by too little to matter, and laying a tall one on its side let pictures share a batch.
+            alike[len(grey), round(_SHAPES * min(abs(log(aspect)), log(WIDEST)))].append(row)
     for (_, shape), rows in alike.items():
         for start in range(0, len(rows), BATCH):
             batch = rows[start : start + BATCH]
-            spots = _spots_of(np.array([greys[row] for row in batch], np.float32), np.exp(shape / 12))
-            for row, own in zip(batch, spots, strict=True):
-                found[row] = own
+            lying = np.array([greys[row].T if aspects[row] < 1 else greys[row] for row in batch], np.float32)
+            for row, own in zip(batch, _spots_of(lying, np.exp(shape / _SHAPES)), strict=True):
+                found[row] = _transposed(own) if aspects[row] < 1 else own
     return found
+
+
+def _transposed(spots: Spots) -> Spots:
+    other = spots.copy()
+    other["x"], other["y"], other["direction"] = spots["y"], spots["x"], 64 - spots["direction"]
+    other["look"][:, EVEN:] *= -1
+    return other
 
 
 def _spots_of(pictures: Stack, aspect: float) -> list[Spots]:
     side = pictures.shape[1]
     # A small image's thumbnail has its longer side, and has stretched the other.
-    length = side if side >= FULL_SIDE else side / sqrt(max(aspect, 1 / aspect))
+    length = side if side >= FULL_SIDE else side / sqrt(aspect)
     levels, sharp = [], pictures
     for level, most in enumerate(SPOTS_BY_LEVEL):
         height, width = (round(length / LEVEL_STEP**level * aspect**power) for power in (-0.5, 0.5))

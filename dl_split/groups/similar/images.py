@@ -44,11 +44,16 @@ class Images:
     def file(self, row: int) -> str:
         return on_disk(self.root, self.paths[row])
 
-    def thumbnails(self) -> list[Thumbnail]:
-        return list(map(Thumbnail.from_bytes, stored_thumbnails(self.cache_file, self.ids.tolist())))
-
     def greys(self) -> list[NDArray[np.uint8]]:
-        return [thumbnail.grey for thumbnail in self.thumbnails()]
+        return [thumbnail.grey for thumbnail in self._thumbnails(self.ids)]
+
+    def thumbnails_with(self, others: Self) -> tuple[list[Thumbnail], list[Thumbnail]]:
+        """Those of both, for the price of one visit to the cache."""
+        both = self._thumbnails(np.append(self.ids, others.ids))
+        return both[: len(self)], both[len(self) :]
+
+    def _thumbnails(self, ids: Ints) -> list[Thumbnail]:
+        return list(map(Thumbnail.from_bytes, stored_thumbnails(self.cache_file, ids.tolist())))
 
     def full_grey(self, row: int) -> Image.Image:
         image = full_grey(Path(self.file(row)).read_bytes())

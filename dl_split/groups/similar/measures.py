@@ -85,7 +85,7 @@ def measure(
     candidates: Candidates,
 ) -> Measures:
     """Compare pairs at the first of `sides`. A warp that comes from the whole frames may be off by several pixels."""
-    first, second = ones.thumbnails(), others.thumbnails()
+    first, second = ones.thumbnails_with(others)
     fixed = stack([one.grey for one in first], PRE_BLUR, sides[0])
     moving = stack([one.grey for one in second], PRE_BLUR, sides[1])
     if not candidates["by_spots"][0] and sides[0] > 24:

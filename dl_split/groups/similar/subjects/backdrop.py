@@ -8,7 +8,7 @@ import numpy as np
 from dl_split.core.columns import Bools
 from dl_split.groups.similar.alignment import Warps, inverted, warp
 from dl_split.groups.similar.measures import PRE_BLUR
-from dl_split.groups.similar.subjects.regions import GRID, Greys, regions_of, share_of, structure, unpainted
+from dl_split.groups.similar.subjects.regions import GRID, Greys, level_of, regions_of, share_of, structure, unpainted
 from dl_split.scan.blur import Stack, blur, detail, stack
 from dl_split.scan.close_up import Regions
 
@@ -84,7 +84,7 @@ class Backdrop:
 
 
 def _noise(unexplained: Stack) -> Stack:
-    return np.asarray(np.quantile(unexplained[:, ::3, ::3], 1 / 3, axis=(1, 2), keepdims=True) + _ROUNDING)
+    return level_of(unexplained, 1 / 3) + _ROUNDING
 
 
 def _median(values: Stack, is_seen: Bools) -> Stack:

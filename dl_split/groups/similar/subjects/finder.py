@@ -1,6 +1,7 @@
 """Finding the subjects of a data set's images. Most data sets have none to find, which a small sample shows."""
 
 from collections.abc import Iterator
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ NO_BACKDROP = -1
 SMALLEST_IMAGE = 64
 SMALL, LARGE = 0.35, 0.6
 """On a plain ground, boxes of up to the first share of the frame call for close-ups. All up to the second get one."""
-SAMPLE = 24
+SAMPLE, LARGEST_SAMPLE = 24, 500
 """Images are in the order of their hashes, so the first few of any kind are a random sample."""
 _AT_ONCE = 32
 
@@ -79,18 +80,18 @@ def _subjects_on(backdrop: Backdrop, seed: AllSpots, spots: AllSpots, images: Im
 
 
 def _on_plain_ground(images: Images, is_open: Bools, is_new: Bools, spread: Spread) -> Subjects:
-    def find(rows: Ints) -> tuple[Subjects, Bools]:
-        subjects, is_plain, parts = np.zeros(len(rows), SUBJECT), np.zeros(len(rows), bool), slices(len(rows), _AT_ONCE)
-        subjects["image"], subjects["backdrop"] = rows, NO_BACKDROP
-        tasks = ((images.take(rows[part]),) for part in parts)
-        for part, found in zip(parts, spread(_plain_regions, tasks), strict=True):
-            subjects["region"][part], is_plain[part] = found
-        return subjects, is_plain
+    def portions(rows: Ints) -> Iterator[tuple[Images]]:
+        return ((images.take(rows[part]),) for part in slices(len(rows), _AT_ONCE))
 
-    sample, is_plain = find(np.flatnonzero(is_open & is_new)[: SAMPLE + len(images) // 100])
-    shares = share_of(sample["region"][is_plain])
-    is_needed = np.count_nonzero((shares > 0) & (shares <= SMALL)) > len(sample) / 12
-    subjects, _ = find(np.flatnonzero(is_open & is_needed))
+    sample = np.flatnonzero(is_open & is_new)[: min(SAMPLE + len(images) // 100, LARGEST_SAMPLE)]
+    small = sum(
+        np.count_nonzero(is_plain & (share_of(regions) > 0) & (share_of(regions) <= SMALL))
+        for regions, is_plain in starmap(_plain_regions, portions(sample))
+    )
+    subjects = np.zeros(np.count_nonzero(is_open) if small > len(sample) / 12 else 0, SUBJECT)
+    if len(subjects):
+        subjects["image"], subjects["backdrop"] = np.flatnonzero(is_open), NO_BACKDROP
+        subjects["region"] = np.concatenate([found for found, _ in spread(_plain_regions, portions(subjects["image"]))])
     return subjects[share_of(subjects["region"]) <= LARGE]
 
 

@@ -22,11 +22,11 @@ PLAIN = 0.3
 def on_plain_ground(greys: Greys) -> tuple[Regions, Bools]:
     """What stands out from each picture's ground, and whether that is plain. An equalised copy's is all noise."""
     energy, all_round = structure(detail(stack(greys, 0.6, GRID), 1.2))
-    ground = np.quantile(all_round[:, ::3, ::3], 0.25, axis=(1, 2), keepdims=True)
+    ground = level_of(all_round, 0.25)
     is_subject = (all_round > PLAIN + 8 * ground + 0.02 * energy) & (unpainted(greys) > 0.98)
     regions = regions_of(is_subject, sparsest=0.1, margin=0)
     regions["is_kept"] = True
-    return regions, np.median(energy[:, ::3, ::3], axis=(1, 2)) < PLAIN
+    return regions, level_of(energy, 0.5).ravel() < PLAIN
 
 
 def structure(details: Stack) -> tuple[Stack, Stack]:
@@ -34,6 +34,12 @@ def structure(details: Stack) -> tuple[Stack, Stack]:
     across, down = slopes(details)
     xx, yy, xy = (blur(product, 1, GRID) for product in (across * across, down * down, across * down))
     return np.asarray(xx + yy), np.asarray((xx * yy - xy * xy) / (xx + yy + 1e-6))
+
+
+def level_of(maps: Stack, share: float) -> Stack:
+    """For each map, what this share of it lies below. NumPy's `quantile` takes longer to load than this to run."""
+    ranked = np.sort(maps[:, ::3, ::3].reshape(len(maps), -1))
+    return ranked[:, int(share * ranked.shape[1]), None, None]
 
 
 def unpainted(greys: Greys) -> Stack:
