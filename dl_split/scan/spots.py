@@ -161,9 +161,10 @@ def _blobness(band: Stack) -> Stack:
     twist *= 0.25
     twist *= twist
     across *= down
-    strength = np.zeros_like(band)
-    np.subtract(across, twist, out=strength.ravel()[reach:-reach])
-    return strength
+    strength = np.empty_like(pixels)
+    strength[:reach] = strength[-reach:] = 0
+    np.subtract(across, twist, out=strength[reach:-reach])
+    return strength.reshape(band.shape)
 
 
 def _strongest_peaks(strength: Stack, most: int) -> tuple[Ints, Bools]:

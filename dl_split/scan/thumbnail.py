@@ -41,7 +41,7 @@ def make_thumbnail(image: Image.Image) -> Thumbnail:
     frame = (0, 0, image.width / across, image.height / down)
     reduced = image.reduce((across, down)) if across * down > 1 else image
     grey = reduced.convert("L").resize((side, side), Image.Resampling.BILINEAR, frame)
-    colour = reduced.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.BOX, frame, reducing_gap=2.0)
+    colour = reduced.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.BOX, frame)
     return Thumbnail(np.asarray(grey), np.asarray(colour.convert("RGB")))
 
 

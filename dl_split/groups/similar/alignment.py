@@ -101,7 +101,8 @@ def correlation(first: Stack, second: Stack) -> NDArray[np.float32]:
 def slopes(pictures: Stack) -> tuple[Stack, Stack]:
     """Change across two pixels, rightwards and downwards. Meaningless on the border, which is ignored."""
     side, pixels = pictures.shape[1], pictures.ravel()
-    across, down = np.zeros_like(pixels), np.zeros_like(pixels)
+    across, down = np.empty_like(pixels), np.empty_like(pixels)
+    across[0] = across[-1] = down[:side] = down[-side:] = 0
     np.subtract(pixels[2:], pixels[:-2], out=across[1:-1])
     np.subtract(pixels[2 * side :], pixels[: -2 * side], out=down[side:-side])
     return across.reshape(pictures.shape), down.reshape(pictures.shape)

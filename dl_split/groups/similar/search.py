@@ -108,7 +108,7 @@ class Search:
 
     @cached_property
     def _index(self) -> SpotIndex:
-        return SpotIndex(self._spots.spots["look"], self._spots.image, self.spread, self._jobs)
+        return SpotIndex(self._spots.spots, self._spots.image, self.spread, self._jobs)
 
     @property
     def _jobs(self) -> int:

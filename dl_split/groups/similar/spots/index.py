@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Bools, Ints, rows_by_code
 from dl_split.core.threads import in_threads
 from dl_split.groups.similar.tasks import Spread, bundles, slices
-from dl_split.scan.spots import EVEN
+from dl_split.scan.spots import EVEN, Spots
 
 TREES = 2
 DEEP = 2_000_000
@@ -42,7 +42,7 @@ Matches = NDArray[np.int64]
 class SpotIndex:
     """The trees are planted once, however often they are searched."""
 
-    looks: Looks
+    spots: Spots
     image: NDArray[np.int32]
     """Which image each spot is in."""
     spread: Spread
@@ -58,12 +58,13 @@ class SpotIndex:
         return np.asarray(matches[np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]])
 
     def _tasks(self, is_searched: Bools, is_query: Bools) -> Iterator[tuple[Any, ...]]:
-        for tree in range(TREES + (len(self.looks) > DEEP)):
+        for tree in range(TREES + (len(self.spots) > DEEP)):
             if tree not in self._branches:
-                self._branches[tree] = _branches(self.looks, tree, self.jobs)
+                self._branches[tree] = _branches(self.spots["look"], tree, self.jobs)
             cells = (cell[is_searched[cell]] for cell in rows_by_code(self._branches[tree]))
             for some in bundles((cell for cell in cells if is_query[cell].any()), 32 * LEAF):
-                yield tree, [(cell, self.looks[cell], self.image[cell], is_query[cell]) for cell in some]
+                # Whole records are gathered several times as fast as one field of them.
+                yield tree, [(cell, self.spots.take(cell), self.image[cell], is_query[cell]) for cell in some]
 
 
 def unpack(matches: Matches) -> tuple[Ints, Ints, Bools]:
@@ -81,9 +82,10 @@ def nearest_among(looks: Looks, few: Looks) -> tuple[Ints, Bools]:
     return nearest, cosines[np.arange(len(looks)), nearest] > 0.85
 
 
-def _search_cells(tree: int, cells: list[tuple[Ints, Looks, NDArray[np.int32], Bools]]) -> Matches:
+def _search_cells(tree: int, cells: list[tuple[Ints, Spots, NDArray[np.int32], Bools]]) -> Matches:
     found = [np.zeros(0, np.int64)]
-    for spots, looks, image, is_query in cells:
+    for spots, records, image, is_query in cells:
+        looks = np.ascontiguousarray(records["look"])
         leaves = list(_leaves(looks, np.arange(len(spots)), is_query, tree))
         asking = np.concatenate([leaf[is_query[leaf]] for leaf in leaves])
         vectors = _vectors(looks)
