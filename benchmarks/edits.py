@@ -111,6 +111,24 @@ HARD: dict[str, Edit] = {
 }
 
 
+def three_at_once(image: Image.Image, random: Random) -> Image.Image:
+    """Any three of the hard edits, in the order in which a pipeline would make them."""
+    order = "crop", "keras", "any angle", "shift", "black corners", "shear", "tone", "cut-out", "letterbox", "caption"
+    for at in sorted(random.permutation(len(order))[:3]):
+        image = HARD[order[at]](image, random)
+    return image
+
+
+def on_ground(image: Image.Image, ground: Image.Image, random: Random) -> Image.Image:
+    """A shot of the image as a small part, a third of the frame across, that lies a little askew."""
+    part, shot = image.convert("RGBA"), ground.convert("RGB")
+    part = ImageOps.contain(part, (shot.width // 3, shot.height // 3))
+    part = part.rotate(random.uniform(-20, 20), Image.Resampling.BICUBIC, expand=True)
+    corner = (np.array(shot.size) - part.size) / 2 + random.uniform(-0.1, 0.1, 2) * shot.size
+    shot.paste(part, corner.astype(int).tolist(), part)
+    return noisy(shot, random, 2)
+
+
 def tiles(image: Image.Image, overlap: float) -> list[Image.Image]:
     """Three by three, in reading order. Side by side, two share this part of their area."""
     width, height = (int(length / (3 - 2 * overlap)) for length in image.size)

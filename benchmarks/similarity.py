@@ -1,6 +1,7 @@
 """Score dl-split's `similar` links beside imagededup, cleanvision and DINOv2, on folders of your own.
 
     python benchmarks/similarity.py PHOTOS CELLS --half 2 --peers .venv-peers/bin/python
+    python benchmarks/similarity.py PHOTOS --ground bench.jpg
     python benchmarks/similarity.py PHOTOS --tiles 0.25
     python benchmarks/similarity.py TILES --objects tiles.csv --views 6
     python benchmarks/similarity.py STEEL --pairs overlaps.csv --largest 60
@@ -27,10 +28,11 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
-from edits import HARD, MILD, Random, tiles
+from edits import HARD, MILD, Random, on_ground, three_at_once, tiles
 from PIL import Image
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"}
+GROUND_SIZE = 640, 480
 PHASH_THRESHOLDS = range(0, 21, 2)
 COSINE_THRESHOLDS = (0.999, 0.995, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.87, 0.84, 0.8, 0.75, 0.7, 0.6, 0.5)
 SIDE_BY_SIDE = [(at, at + step) for at in range(9) for step in (1, 3) if at + step < 9 and (step == 3 or at % 3 < 2)]
@@ -75,15 +77,24 @@ def originals_in(images: Path, half: int | None) -> list[Path]:
     return originals[half - 1 :: 2] if half else originals
 
 
+def add_original(trial: Trial, path: Path, ground: str | None) -> str:
+    if not ground:
+        return trial.add(path.read_bytes(), path.suffix, str(path))
+    behind = Image.new("RGB", GROUND_SIZE, "#ebebeb") if ground == "plain" else opened(Path(ground)).resize(GROUND_SIZE)
+    return trial.add_image(on_ground(opened(path), behind, trial.random), "JPEG", str(path))
+
+
 def plant_copies(trial: Trial, images: Path, options: argparse.Namespace, edits: dict) -> None:
     """Only the images of one half get copies, but all are there to be mistaken for them."""
-    names = {path: trial.add(path.read_bytes(), path.suffix, str(path)) for path in originals_in(images, None)}
-    originals, kinds = originals_in(images, options.half), list(edits) * options.copies
+    names = {path: add_original(trial, path, options.ground) for path in originals_in(images, None)}
+    originals, kinds = originals_in(images, options.half), list(edits) * options.copies * (len(HARD) // len(edits))
     for kind, index in zip(kinds, np.resize(trial.random.permutation(len(originals)), len(kinds)), strict=True):
         original = originals[index]
         # The JPEG edit has had its loss already; all others but the PNG one get a little.
         file_format = "PNG" if kind in ("png", "jpeg") else "JPEG"
-        name = trial.add_image(edits[kind](opened(original), trial.random), file_format, str(original))
+        name = trial.add_image(
+            edits[kind](opened(trial.folder / names[original]), trial.random), file_format, str(original)
+        )
         trial.planted.add(name)
         trial.pairs[kind].append((names[original], name))
 
@@ -236,6 +247,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--tiles", type=float, help="cut 80 images into 3x3 tiles that overlap by this share")
+    parser.add_argument("--ground", help="make each image a small part on this picture, or on a `plain` ground")
     parser.add_argument("--objects", type=Path, help="a CSV with a header: path in the folder, then object")
     parser.add_argument("--views", type=int, help="with --objects, score only objects with this many images")
     parser.add_argument("--pairs", type=Path, help="a CSV with a header: two paths, then the share that they overlap")
@@ -253,7 +265,9 @@ def main() -> None:
     for images in options.folders:
         if known:
             benchmark(images.name, partial(known, images=images, options=options), options)
-        for name, edits in () if known else (("mild", MILD), ("hard", HARD)):
+        for name, edits in (
+            () if known else (("mild", MILD), ("hard", HARD), ("stacked", {"three at once": three_at_once}))
+        ):
             benchmark(
                 f"{images.name}, {name}", partial(plant_copies, images=images, options=options, edits=edits), options
             )

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
 from dl_split.scan.blur import Stack, blur, evened
+from dl_split.scan.paint import BLACK, subdued
 from dl_split.scan.signature import FAINT
 
 WAVES = ((0, 4), (1, 4), (2, 3), (3, 3), (4, 2), (5, 2))
@@ -76,7 +77,8 @@ def _spots_of(pictures: Stack, aspect: float) -> list[Spots]:
     side = pictures.shape[1]
     # A small image's thumbnail has its longer side, and has stretched the other.
     length = side if side >= FULL_SIDE else side / sqrt(aspect)
-    levels, sharp = [], pictures
+    # White is left alone: it is often a ground, which a darker copy keeps.
+    levels, sharp = [], subdued(pictures, pictures < BLACK)
     for level, most in enumerate(SPOTS_BY_LEVEL):
         height, width = (round(length / LEVEL_STEP**level * aspect**power) for power in (-0.5, 0.5))
         if min(height, width) > 2 * MARGIN + 4:

@@ -13,7 +13,7 @@ from dl_split.groups.similar.grain import shared_grain
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.measures import Measures, measure, unrelated
 from dl_split.groups.similar.tasks import Spread, bundles
-from dl_split.groups.similar.transform import could_be_reshot, is_resampled
+from dl_split.groups.similar.transform import transform_of
 from dl_split.scan.decode import UnreadableError
 from dl_split.scan.thumbnail import thumbnail_side
 
@@ -80,8 +80,9 @@ def _compare_batches(
     results = []
     for first, second, warps, sides, candidates in batches:
         measures = measure(first, second, warps, sides, candidates)
-        measures["could_be_reshot"] = could_be_reshot(measures["warp"], first.sizes, second.sizes, first.are_close_ups)
-        measures["is_resampled"] = is_resampled(measures["warp"], first.sizes, second.sizes)
+        transform = transform_of(measures["warp"], first.sizes, second.sizes)
+        measures["could_be_reshot"] = transform.could_be_reshot(at_any_angle=first.are_close_ups)
+        measures["is_resampled"], measures["is_distorted"] = transform.is_resampled, transform.is_distorted
         measures["overlap"], measures["is_small"] = overlap_of(measures["warp"]), sides[0] <= SMALL_SIDE
         if looks_twice:
             _look_again(first, second, measures)

@@ -17,6 +17,7 @@ from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.images import Images
 from dl_split.scan.blur import Stack, blur, detail, stack
 from dl_split.scan.close_up import CELLS, kept_in
+from dl_split.scan.paint import clear_of, is_paint, smoothed_over, subdued
 from dl_split.scan.thumbnail import Thumbnail
 
 MEASURES = np.dtype(
@@ -49,6 +50,7 @@ MEASURES = np.dtype(
         ("is_small", np.bool_),
         ("could_be_reshot", np.bool_),
         ("is_resampled", np.bool_),
+        ("is_distorted", np.bool_),
         ("grain", np.float32),
     ]
 )
@@ -91,7 +93,8 @@ def measure(
     if not candidates["by_spots"][0] and sides[0] > 24:
         warps, _ = align(fixed, moving, warps, 24, 6)
     measures = unrelated(len(first))
-    better, likeness = align(fixed, moving, warps, min(48, sides[0]), 4)
+    unpainted = subdued(fixed, is_paint(fixed)), subdued(moving, is_paint(moving))
+    better, likeness = align(*unpainted, warps, min(48, sides[0]), 4)
     # An outline that is dark in one and light in the other misleads the fit, but not the many spots inside it.
     is_aligned = likeness >= LEAST_LIKENESS * np.where(candidates["has_many_votes"], 2, 1)
     is_aligned &= ~candidates["is_pinned"]
@@ -228,14 +231,12 @@ def _paint_out(fixed: Stack, moved: Stack, shared: Stack) -> Stack:
 
     Returns 0 for those pixels, and 1 elsewhere.
     """
-    low, high = np.minimum(fixed, moved), np.maximum(fixed, moved)
-    is_painted = ((low < 2.5) | (high > 252.5)) & (high - low > 24) & (shared > 0)
+    is_painted = (is_paint(fixed) | is_paint(moved)) & (abs(fixed - moved) > 24) & (shared > 0)
     kept = np.ones_like(fixed)
     if len(some := np.flatnonzero(is_painted.sum(axis=(1, 2)) > 8)):
-        kept[some] = rest = (blur(is_painted[some].astype(np.float32), 1.2) < 0.03).astype(np.float32)
-        near = blur(rest, 3) + 1e-4
+        kept[some] = clear_of(is_painted[some])
         for pictures in (fixed, moved):
-            pictures[some] = np.where(rest, pictures[some], blur(pictures[some] * rest, 3) / near)
+            pictures[some] = smoothed_over(pictures[some], kept[some])
     return kept
 
 

@@ -68,9 +68,9 @@ def rare_detail(pairs: Measures, stands_out: Bools, background: Background | Non
 
 
 def is_striking(pairs: Measures) -> Bools:
-    """Turned or scaled, yet alike all over. Its many copies are then the only crowd that a picture can have."""
+    """Alike all over, though no camera gave both. Its own many copies may be all the crowd that such a picture has."""
     is_alike = (pairs["texture"] >= 0.7) & (pairs["mismatch"] <= 0.1)
-    return np.asarray(pairs["is_resampled"] & is_alike & _has_evidence(pairs, 2 * GOOD_EVIDENCE))
+    return np.asarray(pairs["is_distorted"] & is_alike & _has_evidence(pairs, 2 * GOOD_EVIDENCE))
 
 
 def next_frame(pairs: Measures, candidates: Candidates) -> Bools:

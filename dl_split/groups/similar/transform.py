@@ -22,6 +22,19 @@ class Transform(NamedTuple):
     skew: Floats
     """The stretch or shear, as a share."""
 
+    @property
+    def is_distorted(self) -> Bools:
+        return np.asarray((abs(self.scale - 1) >= 0.05) | (self.skew >= 0.05))
+
+    @property
+    def is_resampled(self) -> Bools:
+        """Whether it is more than a shift, a mirror and a quarter turn."""
+        return np.asarray((abs((self.degrees + 45) % 90 - 45) >= TILT) | self.is_distorted)
+
+    def could_be_reshot(self, at_any_angle: bool) -> Bools:
+        """Whether a camera could have given both. It hardly turns a whole picture, but a part may lie anyhow."""
+        return np.asarray(~self.is_flipped & ((abs(self.degrees) < TILT) | at_any_angle) & ~self.is_distorted)
+
 
 def transform_of(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Transform:
     (xx, xy), (yx, yy) = np.moveaxis(warps[:, :, :2] * second_sizes[:, :, None] / first_sizes[:, None], 0, -1)
@@ -29,22 +42,6 @@ def transform_of(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Transfo
     xx, yx = np.where(determinant < 0, -xx, xx), np.where(determinant < 0, -yx, yx)
     skew = np.hypot(xx - yy, xy + yx) / (np.hypot(xx + yy, xy - yx) + 1e-9)
     return Transform(determinant < 0, np.degrees(np.arctan2(xy - yx, xx + yy)), np.sqrt(abs(determinant)), 2 * skew)
-
-
-def could_be_reshot(warps: Warps, first_sizes: Ints, second_sizes: Ints, are_close_ups: bool) -> Bools:
-    """Whether a camera could have given both. It shifts a whole picture, and a part may lie before it at any angle."""
-    is_flipped, degrees, scale, skew = transform_of(warps, first_sizes, second_sizes)
-    return np.asarray(~is_flipped & ((abs(degrees) < TILT) | are_close_ups) & ~_is_distorted(scale, skew))
-
-
-def is_resampled(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Bools:
-    """Whether more than a shift, a mirror and a quarter turn lies between them."""
-    _, degrees, scale, skew = transform_of(warps, first_sizes, second_sizes)
-    return np.asarray((abs((degrees + 45) % 90 - 45) >= TILT) | _is_distorted(scale, skew))
-
-
-def _is_distorted(scale: Floats, skew: Floats) -> Bools:
-    return np.asarray((abs(scale - 1) >= 0.05) | (skew >= 0.05))
 
 
 def describe(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Texts:

@@ -10,6 +10,7 @@ from dl_split.core.columns import Bools
 from dl_split.groups.similar.alignment import BORDER, slopes
 from dl_split.scan.blur import Stack, blur, detail, stack
 from dl_split.scan.close_up import CELLS, REGION, Regions
+from dl_split.scan.paint import is_paint
 
 Greys = Sequence[NDArray[np.uint8]]
 
@@ -44,7 +45,7 @@ def level_of(maps: Stack, share: float) -> Stack:
 
 def unpainted(greys: Greys) -> Stack:
     """1 where a picture is clear of its border, and of pure black and white: a cut-out, a bar, a caption."""
-    is_clear = stack([((grey > 2) & (grey < 253)).view(np.uint8) for grey in greys], 1.3, GRID)
+    is_clear = stack([(~is_paint(grey)).view(np.uint8) for grey in greys], 1.3, GRID)
     return np.asarray(is_clear * np.pad(np.ones((GRID - 2 * BORDER,) * 2, np.float32), BORDER))
 
 
