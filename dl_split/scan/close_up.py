@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 from dl_split.core.columns import Floats, Ints
 from dl_split.scan.blur import Stack, blur
@@ -20,8 +20,8 @@ from dl_split.scan.thumbnail import make_thumbnail, thumbnail_side
 
 CELLS = 24
 """A region is drawn on a grid with so many cells along each side of the frame."""
-REGION = np.dtype([("box", "u1", 4), ("is_kept", "?", (CELLS, CELLS))])
-"""The left, top, right and bottom of a box, and the cells that do not show a backdrop."""
+REGION = np.dtype([("box", "u1", 4), ("is_kept", "?", (CELLS, CELLS)), ("is_equalised", "?")])
+"""The left, top, right and bottom of a box, the cells that do not show a backdrop, and its tone."""
 Regions = NDArray[np.void]
 
 
@@ -46,7 +46,8 @@ def cut_close_ups(keys: list[str], files: list[str], sizes: Ints, regions: Regio
     lengths = boxes[:, 2:] - boxes[:, :2]
     for row, side in enumerate(thumbnail_side(lengths).tolist()):
         with suppress(OSError, UnreadableError):
-            image = full_grey(Path(files[row]).read_bytes(), int(side * max(sizes[row] / lengths[row])))
+            data, least_side = Path(files[row]).read_bytes(), int(side * max(sizes[row] / lengths[row]))
+            image = ImageOps.equalize(full_grey(data)) if regions["is_equalised"][row] else full_grey(data, least_side)
             grey, kept = _cut(image, boxes[row] / np.tile(sizes[row], 2), side), kept_in(regions[[row]], side)[0]
             pictures[row] = make_thumbnail(Image.fromarray(grey))
             # What is left of the backdrop must not decide which images are compared.

@@ -31,7 +31,8 @@ class Linker:
 
     def __init__(self, images: Images, may_join: MayJoin, spread: Spread) -> None:
         self._images, self._may_join, self._spread = images, may_join, spread
-        self._close_ups: CloseUps | None = None
+        self.close_ups: CloseUps | None = None
+        """Once they are set, they may refute a link."""
         self._group = np.arange(len(images))
         self._compared = np.zeros(0, np.int64)
         self.linked, self.measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
@@ -39,10 +40,9 @@ class Linker:
         self.elusive = np.zeros(0, CANDIDATE)
         """The pairs of close-ups that share many spots, but are not plainly of one rigid thing."""
 
-    def start_from(self, linked: Candidates, measures: Measures, close_ups: CloseUps) -> None:
-        """Take over the links between the close-ups, and let those have a say in all further ones."""
+    def take_over(self, linked: Candidates, measures: Measures) -> None:
+        """Links that another search has made."""
         self._link(linked, measures, np.zeros(len(linked), bool))
-        self._close_ups = close_ups
 
     def work_through(self, candidates: Candidates) -> None:
         """Go down each image's candidates, for as long as they look promising or keep being linked."""
@@ -106,11 +106,11 @@ class Linker:
 
     def _refuted(self, candidates: Candidates, pairs: Measures, is_alike: Bools) -> Bools:
         """The pairs that agree in nothing but a backdrop."""
-        if self._images.are_close_ups:
-            return rules.is_too_slight(pairs)
-        is_refuted = is_alike & ~rules.is_beyond_doubt(pairs) & (self._close_ups is not None)
-        if self._close_ups and is_refuted.any():
-            is_refuted[is_refuted] = self._close_ups.differ(candidates[is_refuted], pairs[is_refuted], self._spread)
+        if (regions := self._images.regions) is not None:
+            return np.asarray(rules.is_too_slight(pairs) & ~regions["is_kept"][candidates["image"]].all(axis=(1, 2)))
+        is_refuted = is_alike & ~rules.is_beyond_doubt(pairs) & (self.close_ups is not None)
+        if self.close_ups and is_refuted.any():
+            is_refuted[is_refuted] = self.close_ups.differ(candidates[is_refuted], pairs[is_refuted], self._spread)
         return is_refuted
 
     def _link(self, candidates: Candidates, measures: Measures, is_sure: Bools) -> None:

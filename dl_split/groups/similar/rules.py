@@ -99,7 +99,7 @@ def other_subject(pairs: Measures, close_ups: Measures) -> Bools:
 
 
 def is_too_slight(close_ups: Measures) -> Bools:
-    """A close-up may be of a mere scrap, such as a shadow, and among many scraps some agree by chance."""
+    """What differs from a backdrop may be a mere scrap, such as a shadow. Among many, some agree by chance."""
     return ~_has_evidence(close_ups, 2 * SOME_EVIDENCE)
 
 

@@ -21,7 +21,7 @@ from dl_split.groups.similar.measures import Measures
 from dl_split.groups.similar.spots.index import Matches, SpotIndex
 from dl_split.groups.similar.spots.votes import AllSpots, spot_candidates
 from dl_split.groups.similar.subjects.close_ups import CloseUps
-from dl_split.groups.similar.subjects.finder import Subjects, find_subjects
+from dl_split.groups.similar.subjects.finder import Found, Subjects, find_subjects
 from dl_split.groups.similar.tasks import Spread
 from dl_split.groups.similar.transform import describe
 from dl_split.scan.blur import keep_freed_memory
@@ -63,9 +63,9 @@ class Search:
             matches = self._index.matches(is_searched, is_query)
             candidates = self._candidates(matches, is_searched, is_query)
             if number == 0 and not self.images.are_close_ups:
-                subjects = find_subjects(self.images, self._spots, matches, is_new, self.spread)
+                found = find_subjects(self.images, self._spots, matches, is_new, self.spread)
                 del matches
-                self._look_closer(subjects, linker, is_new, has_crowd)
+                self._look_closer(found, linker, is_new, has_crowd)
             if number or not has_crowd:  # In later passes, the crowd is no longer all there.
                 candidates["stands_out"] = candidates["leads"] = False
             linker.work_through(candidates)
@@ -77,20 +77,32 @@ class Search:
         linker.adopt_loners()
         return linker
 
-    def _look_closer(self, subjects: Subjects, linker: Linker, is_new: Bools, has_crowd: bool) -> None:
-        """Search the close-ups like any other images, and start the linker off with what they show."""
+    def _look_closer(self, found: Found, linker: Linker, is_new: Bools, has_crowd: bool) -> None:
+        """Start the linker off with what the close-ups show."""
+        if closer := self._among_close_ups(found.subjects, is_new, has_crowd):
+            close_ups, theirs = closer
+            linker.take_over(*close_ups.between_images(theirs.linked, theirs.measures))
+            linker.close_ups = close_ups.without_films(theirs.elusive, is_new)
+        # Two plain images have nothing more to show when equalised, but the flaws of their camera.
+        is_query = is_new & ~(found.is_plain & found.is_plain[~is_new].all())
+        if closer := self._among_close_ups(found.equalised, is_query, has_crowd):
+            close_ups, theirs = closer
+            linked, measures = close_ups.between_images(theirs.linked, theirs.measures)
+            is_kept = ~(found.is_plain[linked["image"]] & found.is_plain[linked["other"]])
+            linker.take_over(linked[is_kept], measures[is_kept])
+
+    def _among_close_ups(self, subjects: Subjects, is_new: Bools, has_crowd: bool) -> tuple[CloseUps, Linker] | None:
+        """They are searched like any other images."""
+        if not is_new[subjects["image"]].any():
+            return None
         close_ups = CloseUps.of(self.images, subjects, self.scanner.run.cache, self.spread)
         if len(rows := close_ups.rows) < 2:
-            return
+            return None
 
         def may_join(one: NDArray[np.integer], other: NDArray[np.integer], by_look: Bools) -> Bools:
             return self.may_join(rows[one], rows[other], by_look)
 
-        closer = replace(self, images=close_ups.images, may_join=may_join)._linker(is_new[rows], has_crowd)
-        linker.start_from(
-            *close_ups.between_images(closer.linked, closer.measures),
-            close_ups.without_films(closer.elusive, is_new),
-        )
+        return close_ups, replace(self, images=close_ups.images, may_join=may_join)._linker(is_new[rows], has_crowd)
 
     def _candidates(self, matches: Matches, is_searched: Bools, is_query: Bools) -> Candidates:
         by_spots = spot_candidates(self._spots, matches, is_query, self.spread)

@@ -1,6 +1,7 @@
 """Finding the subjects of a data set's images. Most data sets have none to find, which a small sample shows."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import starmap
 
 import numpy as np
@@ -15,7 +16,7 @@ from dl_split.groups.similar.spots.votes import AllSpots, warps_from
 from dl_split.groups.similar.subjects.backdrop import Backdrop
 from dl_split.groups.similar.subjects.regions import on_plain_ground, share_of
 from dl_split.groups.similar.tasks import Spread, slices
-from dl_split.scan.close_up import REGION, Regions
+from dl_split.scan.close_up import CELLS, REGION, Regions
 
 SUBJECT = np.dtype(
     [
@@ -37,14 +38,30 @@ SAMPLE, LARGEST_SAMPLE = 24, 500
 _AT_ONCE = 32
 
 
-def find_subjects(images: Images, spots: AllSpots, matches: Matches, is_new: Bools, spread: Spread) -> Subjects:
-    """In the order of the images. Old images get one only if new ones of their kind do."""
-    is_open = images.sizes.min(axis=1) >= SMALLEST_IMAGE
+@dataclass(frozen=True, slots=True)
+class Found:
+    """Both in the order of the images. Old images have any only if the new ones call for it."""
+
+    subjects: Subjects
+    equalised: Subjects
+    """Whole frames. Equalising turns a plain ground into noise, so such a copy is like its original only equalised."""
+    is_plain: Bools
+
+
+def find_subjects(images: Images, spots: AllSpots, matches: Matches, is_new: Bools, spread: Spread) -> Found:
+    rows = np.flatnonzero(is_open := images.sizes.min(axis=1) >= SMALLEST_IMAGE)
     found = list(_on_backdrops(images, spots, common_spots(spots, matches, is_new & is_open), is_open, spread))
-    found.append(_on_plain_ground(images, is_open, is_new, spread))
-    subjects = np.concatenate(found)
+    plain, is_plain = np.zeros(0, SUBJECT), np.zeros(len(images), bool)
+    # A new image may be the first of its kind, or an equalised copy of the old ones.
+    if _has_small_subjects(images, rows[is_new[rows]]) or (not is_new.all() and _has_small_subjects(images, rows)):
+        plain = np.zeros(len(rows), SUBJECT)
+        plain["image"], plain["backdrop"] = rows, NO_BACKDROP
+        parts = zip(*spread(_plain_regions, _portions(images, rows)), strict=True)
+        plain["region"], is_plain[rows] = map(np.concatenate, parts)
+    subjects = np.concatenate([*found, plain[is_open[plain["image"]] & (share_of(plain["region"]) <= LARGE)]])
     subjects = subjects[share_of(subjects["region"]) > 0]
-    return subjects[np.argsort(subjects["image"])]
+    plain["region"]["box"], plain["region"]["is_equalised"] = (0, 0, CELLS, CELLS), True
+    return Found(subjects[np.argsort(subjects["image"])], plain[:0] if is_plain[rows].all() else plain, is_plain)
 
 
 def _on_backdrops(
@@ -79,20 +96,15 @@ def _subjects_on(backdrop: Backdrop, seed: AllSpots, spots: AllSpots, images: Im
     return subjects[is_shown]
 
 
-def _on_plain_ground(images: Images, is_open: Bools, is_new: Bools, spread: Spread) -> Subjects:
-    def portions(rows: Ints) -> Iterator[tuple[Images]]:
-        return ((images.take(rows[part]),) for part in slices(len(rows), _AT_ONCE))
+def _has_small_subjects(images: Images, rows: Ints) -> bool:
+    sample = rows[: min(SAMPLE + len(rows) // 100, LARGEST_SAMPLE)]
+    found = starmap(_plain_regions, _portions(images, sample))
+    shares = np.concatenate([[], *(share_of(regions[is_plain]) for regions, is_plain in found)])
+    return bool(np.count_nonzero((shares > 0) & (shares <= SMALL)) > len(sample) / 12)
 
-    sample = np.flatnonzero(is_open & is_new)[: min(SAMPLE + len(images) // 100, LARGEST_SAMPLE)]
-    small = sum(
-        np.count_nonzero(is_plain & (share_of(regions) > 0) & (share_of(regions) <= SMALL))
-        for regions, is_plain in starmap(_plain_regions, portions(sample))
-    )
-    subjects = np.zeros(np.count_nonzero(is_open) if small > len(sample) / 12 else 0, SUBJECT)
-    if len(subjects):
-        subjects["image"], subjects["backdrop"] = np.flatnonzero(is_open), NO_BACKDROP
-        subjects["region"] = np.concatenate([found for found, _ in spread(_plain_regions, portions(subjects["image"]))])
-    return subjects[share_of(subjects["region"]) <= LARGE]
+
+def _portions(images: Images, rows: Ints) -> Iterator[tuple[Images]]:
+    return ((images.take(rows[part]),) for part in slices(len(rows), _AT_ONCE))
 
 
 def _plain_regions(images: Images) -> tuple[Regions, Bools]:
