@@ -108,10 +108,13 @@ class Linker:
         """The pairs that agree in nothing but a backdrop."""
         if (regions := self._images.regions) is not None:
             return np.asarray(rules.is_too_slight(pairs) & ~regions["is_kept"][candidates["image"]].all(axis=(1, 2)))
-        is_refuted = is_alike & ~rules.is_beyond_doubt(pairs) & (self.close_ups is not None)
+        is_refuted = is_alike & ~rules.is_beyond_doubt(pairs) & self._are_staged(candidates)
         if self.close_ups and is_refuted.any():
             is_refuted[is_refuted] = self.close_ups.differ(candidates[is_refuted], pairs[is_refuted], self._spread)
         return is_refuted
+
+    def _are_staged(self, candidates: Candidates) -> Bools:
+        return self.close_ups.are_staged(candidates) if self.close_ups else np.zeros(len(candidates), bool)
 
     def _link(self, candidates: Candidates, measures: Measures, is_sure: Bools) -> None:
         self.linked, self.measures = np.append(self.linked, candidates), np.append(self.measures, measures)

@@ -83,12 +83,12 @@ class Search:
             close_ups, theirs = closer
             linker.take_over(*close_ups.between_images(theirs.linked, theirs.measures))
             linker.close_ups = close_ups.without_films(theirs.elusive, is_new)
-        # Two plain images have nothing more to show when equalised, but the flaws of their camera.
-        is_query = is_new & ~(found.is_plain & found.is_plain[~is_new].all())
-        if closer := self._among_close_ups(found.equalised, is_query, has_crowd):
+        # Two usual images have nothing more to show when equalised, but the flaws of their camera.
+        is_harsh = np.isin(np.arange(len(is_new)), found.equalised["image"][found.equalised["is_harsh"]])
+        if closer := self._among_close_ups(found.equalised, is_new & (is_harsh | is_harsh[~is_new].any()), has_crowd):
             close_ups, theirs = closer
             linked, measures = close_ups.between_images(theirs.linked, theirs.measures)
-            is_kept = ~(found.is_plain[linked["image"]] & found.is_plain[linked["other"]])
+            is_kept = is_harsh[linked["image"]] | is_harsh[linked["other"]]
             linker.take_over(linked[is_kept], measures[is_kept])
 
     def _among_close_ups(self, subjects: Subjects, is_new: Bools, has_crowd: bool) -> tuple[CloseUps, Linker] | None:

@@ -14,6 +14,7 @@ from dl_split.scan.close_up import Regions
 
 LEAST_SURFACE = 0.1
 """The share of the frame's rim in which the images must have one surface."""
+HARSH = 5
 _SIDE = 2 * GRID
 _ROUNDING = 0.02
 _RIM = np.pad(np.zeros((GRID - 2 * (GRID // 5),) * 2, bool), GRID // 5, constant_values=True)
@@ -51,6 +52,8 @@ class Backdrop:
     """What most of the images have, at even contrast. It fades where they differ."""
     is_stage: Bools
     """Where most of them have a surface of their own, however faint."""
+    contrast: float
+    """The energy of a usual image, in its median place."""
 
     @classmethod
     def of(cls, greys: Greys, warps: Warps) -> Self | None:
@@ -59,7 +62,9 @@ class Backdrop:
         common = _median(views.detail, views.is_seen.repeat(2, axis=1).repeat(2, axis=2))
         agreement = _median(views.agreement(common), views.is_seen)
         own = _median(views.energy, views.is_seen) * (1 - agreement**2)
-        backdrop = cls(common, (agreement < 0.6) & (own > 1.5 * _noise(own)))
+        backdrop = cls(
+            common, (agreement < 0.6) & (own > 1.5 * _noise(own)), float(np.median(level_of(views.energy, 0.5)))
+        )
         energy, all_round = structure(common)
         # Parts of one design share their edges too, and the middle of the frame.
         is_surface = (agreement > 0.7) & (all_round > 0.12 * energy)
@@ -68,9 +73,10 @@ class Backdrop:
         regions, is_shown = backdrop._subjects(views)
         return backdrop if np.mean(is_shown & (share_of(regions) > 0)) > 0.5 else None
 
-    def subjects(self, greys: Greys, warps: Warps) -> tuple[Regions, Bools]:
-        """What each image has in front of the backdrop, and whether it shows the backdrop at all."""
-        return self._subjects(_Views.of(greys, warps))
+    def subjects(self, greys: Greys, warps: Warps) -> tuple[Regions, Bools, Bools]:
+        """What each image has in front of the backdrop, whether it shows that at all, and whether far too harshly."""
+        views = _Views.of(greys, warps)
+        return *self._subjects(views), level_of(views.energy, 0.5).ravel() > HARSH * self.contrast
 
     def _subjects(self, views: _Views) -> tuple[Regions, Bools]:
         agreement, is_expected = views.agreement(self.detail), blur(self.detail**2, 1.2, GRID) > 0.3

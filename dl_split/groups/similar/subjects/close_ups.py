@@ -82,16 +82,24 @@ class CloseUps:
         is_stage = ~is_film & (np.bincount(backdrop) > np.clip(len(is_new) / 10, FEW, MANY))
         return replace(self, backdrop=np.where(is_stage[backdrop], self.backdrop, NO_BACKDROP))
 
+    def are_staged(self, candidates: Candidates) -> Bools:
+        """Whether both images have a close-up, and one backdrop."""
+        one, other = self._numbers(candidates)
+        have_one = (self.rows[one] == candidates["image"]) & (self.rows[other] == candidates["other"])
+        return np.asarray(have_one & self._share_a_backdrop(one, other))
+
     def differ(self, candidates: Candidates, pairs: Measures, spread: Spread) -> Bools:
-        """Which pairs of images, though alike, have different subjects in front of one backdrop."""
-        one, other = (np.searchsorted(self.rows[:-1], candidates[end]) for end in ("image", "other"))
-        differs = (self.rows[one] == candidates["image"]) & (self.rows[other] == candidates["other"])
-        differs &= self._share_a_backdrop(one, other)
-        close, one, other = candidates[differs], one[differs], other[differs]
+        """Which staged pairs, though alike, have different subjects."""
+        close, (one, other) = candidates.copy(), self._numbers(candidates)
         close["image"], close["other"], close["is_pinned"], close["by_spots"] = one, other, True, True
-        close["warp"] = chained(inverted(self.frames[other]), chained(pairs["warp"][differs], self.frames[one]))
-        differs[differs] = rules.other_subject(pairs[differs], compare(self.images, close, spread, looks_twice=False))
-        return np.asarray(differs)
+        close["warp"] = chained(inverted(self.frames[other]), chained(pairs["warp"], self.frames[one]))
+        return rules.other_subject(pairs, compare(self.images, close, spread, looks_twice=False))
+
+    def _numbers(self, candidates: Candidates) -> tuple[Ints, Ints]:
+        """Of the two close-ups, or of some others for an image that has none."""
+        return np.searchsorted(self.rows[:-1], candidates["image"]), np.searchsorted(
+            self.rows[:-1], candidates["other"]
+        )
 
     def _share_a_backdrop(self, one: Ints, other: Ints) -> Bools:
         return np.asarray((self.backdrop[one] == self.backdrop[other]) & (self.backdrop[one] != NO_BACKDROP))

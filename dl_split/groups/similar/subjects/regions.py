@@ -21,13 +21,13 @@ PLAIN = 0.3
 
 
 def on_plain_ground(greys: Greys) -> tuple[Regions, Bools]:
-    """What stands out from each picture's ground, and whether that is plain. An equalised copy's is all noise."""
+    """What stands out from each picture's ground, and whether that is too harsh to be called plain."""
     energy, all_round = structure(detail(stack(greys, 0.6, GRID), 1.2))
     ground = level_of(all_round, 0.25)
     is_subject = (all_round > PLAIN + 8 * ground + 0.02 * energy) & (unpainted(greys) > 0.98)
     regions = regions_of(is_subject, sparsest=0.1, margin=0)
     regions["is_kept"] = True
-    return regions, level_of(energy, 0.5).ravel() < PLAIN
+    return regions, level_of(energy, 0.5).ravel() >= PLAIN
 
 
 def structure(details: Stack) -> tuple[Stack, Stack]:
@@ -45,7 +45,8 @@ def level_of(maps: Stack, share: float) -> Stack:
 
 def unpainted(greys: Greys) -> Stack:
     """1 where a picture is clear of its border, and of pure black and white: a cut-out, a bar, a caption."""
-    is_clear = stack([(~is_paint(grey)).view(np.uint8) for grey in greys], 1.3, GRID)
+    is_solid = stack([is_paint(grey).view(np.uint8) for grey in greys], 0.4, GRID) > 0.5
+    is_clear = blur(is_solid.astype(np.float32), 1.3) < 0.02
     return np.asarray(is_clear * np.pad(np.ones((GRID - 2 * BORDER,) * 2, np.float32), BORDER))
 
 
