@@ -219,7 +219,7 @@ def test_edits_are_found_together_although_the_copies_share_a_caption(random, co
     originals = [photo(random, (400, 300)) for _ in range(20)]
     found = groups(originals + [all_at_once(one) for one in originals * copies])
     assert found[:20] == [*range(20)]
-    assert np.mean(np.equal(found[20:], [*range(20)] * copies)) >= 0.9
+    assert np.mean(np.equal(found[20:], [*range(20)] * copies)) >= 0.95
 
 
 @pytest.mark.parametrize("others", [0, 40])

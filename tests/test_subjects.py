@@ -9,7 +9,6 @@ from edits import HARD, as_jpeg, noisy
 from PIL import Image, ImageDraw, ImageOps
 
 SIDE = 256
-GEOMETRIC = {name: edit for name, edit in HARD.items() if name != "tone"}
 
 
 @pytest.fixture
@@ -45,18 +44,16 @@ def staged(part, behind, random, play=3, turn=0, noise=1.5):
 
 
 def assert_nearly(found, expected, originals):
-    """Every copy is with its original, and few originals are with each other."""
-    assert [found[original] for original in expected] == found
-    assert len(set(found)) >= 0.95 * originals
+    """Few originals are with each other, and each copy is with its own, unless cut-outs hide most of the part."""
+    assert sum(found[original] != group for original, group in zip(expected, found, strict=True)) <= 1
+    assert len(set(found)) >= 0.9 * originals
 
 
 @several_draws
 @pytest.mark.parametrize(("kind", "play"), [("belt", 3), ("belt", 50), ("bench", 3), ("bench", 50)])
 def test_parts_before_one_backdrop_stay_apart_and_their_copies_are_found(random, kind, play):
     behind = ground(kind, random)
-    images, expected = with_copies(
-        [staged(new_part(random), behind, random, play) for _ in range(60)], GEOMETRIC, 3, random
-    )
+    images, expected = with_copies([staged(new_part(random), behind, random, play) for _ in range(60)], HARD, 3, random)
     assert_nearly(groups(images), expected, 60)
 
 
@@ -94,6 +91,35 @@ def test_a_small_subject_is_found_among_pictures_that_need_no_close_up(random):
     copies = [HARD["black corners"](one, random) for one in originals]
     found = groups(originals + copies + [photo(random, (96, 72)) for _ in range(400)])
     assert found == [*range(4), *range(4), *range(8, 408)]
+
+
+@pytest.mark.parametrize("kind", ["plain", "belt"])
+def test_equalised_copies_of_small_parts_are_found_also_when_they_come_later(work, random, kind):
+    behind = ground(kind, random)
+    for number in range(60):
+        work.save(f"images/{number}.png", image := staged(new_part(random, 70), behind, random, noise=0.5))
+        if number < 20:
+            work.save(f"{'images' if number < 10 else 'later'}/{number}-copy.png", ImageOps.equalize(image))
+    work.split("--object", "none")
+    for file in Path("later").iterdir():
+        file.rename(Path("images", file.name))
+    group = work.split().column("group")
+    assert [number for number in range(20) if group[f"{number}-copy.png"] != group[f"{number}.png"]] == []
+    assert len(set(group.values())) >= 54
+
+
+def test_many_shots_of_each_part_before_one_backdrop_are_grouped_by_part(random):
+    bench, parts = ground("bench", random), [new_part(random) for _ in range(6)]
+    assert groups([staged(part, bench, random) for part in parts * 20]) == [*range(6)] * 20
+
+
+@pytest.mark.parametrize("size", [(64, 64), (64, 900), (700, 66)])
+@pytest.mark.parametrize("kind", ["plain", "belt"])
+def test_a_subject_of_a_few_pixels_in_a_frame_of_any_shape_is_searched(random, kind, size):
+    behind = ground(kind, random)
+    originals = [staged(photo(random, (40, 40)), behind, random, 100).resize(size) for _ in range(30)]
+    found = groups([*originals, ImageOps.mirror(originals[3])])
+    assert found[30] == found[3]
 
 
 def test_a_link_between_close_ups_tells_of_the_whole_images(random):

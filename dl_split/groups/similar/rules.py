@@ -100,7 +100,7 @@ def other_subject(pairs: Measures, close_ups: Measures) -> Bools:
 
 def is_too_slight(close_ups: Measures) -> Bools:
     """What differs from a backdrop may be a mere scrap, such as a shadow. Among many, some agree by chance."""
-    return ~_has_evidence(close_ups, 2 * SOME_EVIDENCE)
+    return np.asarray(~_has_evidence(close_ups, 2 * SOME_EVIDENCE) & (close_ups["grain"] < 0.8))
 
 
 def is_elusive(close_ups: Measures, candidates: Candidates, is_linked: Bools) -> Bools:

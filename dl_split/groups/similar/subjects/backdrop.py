@@ -29,7 +29,9 @@ class _Views:
     """At even contrast."""
     energy: Stack
     """Without that of straight lines, such as the streaks that fill an augmented copy's corners."""
+    is_inside: Bools
     is_seen: Bools
+    """Inside the image, and not painted over."""
 
     @classmethod
     def of(cls, greys: Greys, warps: Warps) -> Self:
@@ -37,7 +39,7 @@ class _Views:
         # The window is small, so that a part's outline does not drown the surface beside it.
         gain = blur((blur(fine * fine, 0.6, GRID) + _ROUNDING) ** -0.5, 0.5, _SIDE)
         clear, shared = warp(unpainted(greys), warps, GRID)
-        return cls(warps, fine * gain, structure(fine)[1], clear * shared > 0.98)
+        return cls(warps, fine * gain, structure(fine)[1], shared > 0, clear * shared > 0.98)
 
     def agreement(self, common: Stack) -> Stack:
         both, own, expected = (blur(each, 1.2, GRID) for each in (self.detail * common, self.detail**2, common**2))
@@ -82,7 +84,7 @@ class Backdrop:
         agreement, is_expected = views.agreement(self.detail), blur(self.detail**2, 1.2, GRID) > 0.3
         own = views.energy * (1 - agreement**2)
         is_in_front = (agreement < 0.5) & (is_expected | (own > 10 * _noise(own)))
-        is_subject = views.is_seen & (self.is_stage | is_in_front)
+        is_subject = (views.is_inside & self.is_stage) | (views.is_seen & is_in_front)
         moved, inside = warp(is_subject.astype(np.float32), inverted(views.warps), GRID)
         is_tested = views.is_seen & is_expected
         is_shown = np.mean(is_tested & (agreement > 0.6), axis=(1, 2)) > 0.4 * is_tested.mean(axis=(1, 2)) + 0.02

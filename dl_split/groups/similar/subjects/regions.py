@@ -24,8 +24,8 @@ def on_plain_ground(greys: Greys) -> tuple[Regions, Bools]:
     """What stands out from each picture's ground, and whether that is too harsh to be called plain."""
     energy, all_round = structure(detail(stack(greys, 0.6, GRID), 1.2))
     ground = level_of(all_round, 0.25)
-    is_subject = (all_round > PLAIN + 8 * ground + 0.02 * energy) & (unpainted(greys) > 0.98)
-    regions = regions_of(is_subject, sparsest=0.1, margin=0)
+    is_busy = all_round > PLAIN + 8 * ground + 0.02 * energy
+    regions = regions_of(is_busy & (unpainted(greys) > 0.98), sparsest=0.1, margin=0)
     regions["is_kept"] = True
     return regions, level_of(energy, 0.5).ravel() >= PLAIN
 
