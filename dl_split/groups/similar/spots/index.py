@@ -29,6 +29,8 @@ DISTINCT = 0.8
 """A match is distinct if it is under this share of the distance to the rival. That discards what every part has."""
 NEAR = 0.94
 """A match with this cosine counts even if it is not distinct, since a picture may have hundreds of copies."""
+SAME = 0.8
+"""Among the few spots of one image, this cosine is enough."""
 _COLUMN = 1023
 _BLOCK = 2048
 
@@ -79,7 +81,7 @@ def nearest_among(looks: Looks, few: Looks) -> tuple[Ints, Bools]:
     """For each spot the nearest of a few others, and whether that is near enough to be the same."""
     cosines = _cosines(_vectors(looks), _vectors(few))
     nearest = cosines.argmax(axis=1)
-    return nearest, cosines[np.arange(len(looks)), nearest] > 0.85
+    return nearest, cosines[np.arange(len(looks)), nearest] > SAME
 
 
 def _search_cells(tree: int, cells: list[tuple[Ints, Spots, NDArray[np.int32], Bools]]) -> Matches:

@@ -67,14 +67,14 @@ def spot_candidates(known: AllSpots, matches: Matches, is_query: Bools, spread: 
 
 
 def warps_from(one: AllSpots, others: AllSpots) -> tuple[Ints, Warps]:
-    """Those of the `others` that many of one image's spots agree on, and its warp onto each. No index is needed."""
+    """Those of the `others` that several of one image's spots agree on, and its warp onto each. No index is needed."""
     nearest, is_near = nearest_among(others.spots["look"], one.spots["look"])
     own, theirs = one.spots[nearest[is_near]], others.spots[is_near]
     ends = one.image[nearest[is_near]], others.image[is_near]
     tallies = _tallies(own, theirs, *ends, one.stretch[ends[0]], others.stretch[ends[1]], np.zeros(len(own), bool))
     tallies = tallies[np.argsort(-tallies["votes"], kind="stable")]
     tallies = tallies[np.unique(tallies["second"], return_index=True)[1]]
-    tallies = tallies[tallies["votes"] >= 2 * FEWEST_VOTES]
+    tallies = tallies[tallies["votes"] > FEWEST_VOTES]
     return tallies["second"].astype(np.int64), tallies["warp"]
 
 
