@@ -222,6 +222,17 @@ def test_edits_are_found_together_although_the_copies_share_a_caption(random, co
     assert np.mean(np.equal(found[20:], [*range(20)] * copies)) >= 0.95
 
 
+def test_black_paint_does_not_drown_a_faint_surface(random):
+    def painted(image, random):
+        for edit in ("black corners", "cut-out", "cut-out", "caption"):
+            image = HARD[edit](image, random)
+        return image
+
+    originals = [grey(150 + 6 * grain(random, (200, 200), 6)) for _ in range(60)]
+    images, expected = with_copies(originals, {"painted": painted}, 60, random)
+    assert np.mean(np.equal(groups(images), expected)) >= 0.95
+
+
 @pytest.mark.parametrize("others", [0, 40])
 def test_200_augmented_copies_of_one_picture_are_one_group(random, others):
     originals = [photo(random, (240, 180)) for _ in range(1 + others)]

@@ -86,11 +86,25 @@ def test_copies_of_small_parts_on_a_clean_ground_are_found(random):
     assert_nearly(groups(images), expected, 60)
 
 
-def test_a_small_subject_is_found_among_pictures_that_need_no_close_up(random):
-    originals = [staged(photo(random, (70, 70)), ground("plain", random), random, 40, noise=0.5) for _ in range(4)]
-    copies = [HARD["black corners"](one, random) for one in originals]
-    found = groups(originals + copies + [photo(random, (96, 72)) for _ in range(400)])
-    assert found == [*range(4), *range(4), *range(8, 408)]
+@pytest.mark.parametrize("edit", [HARD["letterbox"], HARD["shear"], lambda image, _: ImageOps.equalize(image)])
+def test_small_subjects_are_found_among_pictures_that_need_no_close_up(random, edit):
+    plain = Image.new("L", (512, 512), 235)
+    originals = [as_jpeg(staged(photo(random, (150, 150)), plain, random, 60), 92) for _ in range(6)]
+    found = groups(originals + [edit(one, random) for one in originals] + [photo(random, (72, 72)) for _ in range(500)])
+    assert sum(found[6 + number] == number for number in range(6)) >= 5
+
+
+@pytest.mark.parametrize(("noise", "fewest"), [(2, 280), (0, 95)])
+def test_plain_shapes_are_not_linked_for_looking_alike_from_close_up(random, noise, fewest):
+    """With no noise, many of them pass for shifted copies of each other even as whole frames."""
+
+    def shape():
+        image, radius = Image.new("RGB", (SIDE, SIDE), "#f0f0f0"), random.uniform(20, 50)
+        circle, colour = (*random.uniform(radius, SIDE - radius, 2), radius), tuple(random.integers(0, 200, 3).tolist())
+        ImageDraw.Draw(image).regular_polygon(circle, int(random.choice([3, 4, 5, 60])), random.uniform(0, 120), colour)
+        return noisy(image, random, noise)
+
+    assert len(set(groups([shape() for _ in range(300)]))) >= fewest
 
 
 @pytest.mark.parametrize("kind", ["plain", "belt"])
@@ -150,6 +164,12 @@ def test_copies_of_a_picture_with_things_pasted_in_stay_together(random, copies,
     picture = noisy(photo(random, (SIDE, SIDE)), random, 2)
     pasted = [staged(photo(random, (70, 70)), picture, random, 70, noise=0) for _ in range(copies)]
     assert groups([picture, *(as_jpeg(one, quality) for one in pasted)]) == [0] * (1 + copies)
+
+
+def test_many_variants_of_a_picture_are_known_by_the_noise_that_they_share(random):
+    pictures = [noisy(photo(random, (SIDE, SIDE)), random, 2) for _ in range(2)]
+    found = groups([staged(photo(random, (60, 60)), one, random, 80, noise=0) for one in pictures * 40])
+    assert np.mean(np.equal(found, [0, 1] * 40)) >= 0.9
 
 
 def test_a_copy_that_comes_later_joins_its_original(work, random):

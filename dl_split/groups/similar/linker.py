@@ -105,9 +105,9 @@ class Linker:
         self._link(candidates[is_linked], pairs[is_linked], is_sure[is_linked])
 
     def _refuted(self, candidates: Candidates, pairs: Measures, is_alike: Bools) -> Bools:
-        """The pairs that agree in nothing but a backdrop."""
-        if (regions := self._images.regions) is not None:
-            return np.asarray(rules.is_too_slight(pairs) & ~regions["is_kept"][candidates["image"]].all(axis=(1, 2)))
+        """The pairs that agree in nothing but a backdrop or a shape."""
+        if self._images.are_close_ups:
+            return rules.is_too_slight(pairs)
         is_refuted = is_alike & ~rules.is_beyond_doubt(pairs) & self._are_staged(candidates)
         if self.close_ups and is_refuted.any():
             is_refuted[is_refuted] = self.close_ups.differ(candidates[is_refuted], pairs[is_refuted], self._spread)

@@ -1,8 +1,8 @@
 """When two images are linked, and on which basis.
 
 The first three rules look at the pair alone, so they hold in a folder of two and among thousands of copies. The
-others accept less, but only from a pair that stands out from the crowd of its look-alikes. Each rule has a test in
-`test_similar.py` that no other passes.
+others accept less, but only from a pair that stands out from the crowd of its look-alikes. Close-ups may refute
+what the rules accept. Each rule has a test in `test_similar.py` or `test_subjects.py` that fails without it.
 """
 
 from typing import NamedTuple
@@ -99,8 +99,8 @@ def other_subject(pairs: Measures, close_ups: Measures) -> Bools:
 
 
 def is_too_slight(close_ups: Measures) -> Bools:
-    """What differs from a backdrop may be a mere scrap, such as a shadow. Among many, some agree by chance."""
-    return np.asarray(~_has_evidence(close_ups, 2 * SOME_EVIDENCE) & (close_ups["grain"] < 0.8))
+    """A close-up may be of a plain shape or a mere scrap, such as a shadow. Among many, some agree by chance."""
+    return np.asarray(close_ups["evidence"] < np.where(close_ups["grain"] >= 0.8, 1, 1.5) * GOOD_EVIDENCE)
 
 
 def is_elusive(close_ups: Measures, candidates: Candidates, is_linked: Bools) -> Bools:
@@ -133,7 +133,7 @@ def needs_a_second_look(pairs: Measures) -> Bools:
 def _is_copy_like(pairs: Measures) -> Bools:
     is_alike = pairs["mismatch"] <= np.where(pairs["texture"] >= 0.5, np.where(pairs["is_resampled"], 0.1, 0.05), 0.005)
     # A smooth part or a narrow overlap has little surface for evidence. Then the rest has to be all but exact.
-    is_turned_copy = (pairs["outline"] <= 0.001) & ~pairs["could_be_reshot"]
+    is_turned_copy = (pairs["outline"] <= 0.001) & (pairs["texture"] >= 0.6) & ~pairs["could_be_reshot"]
     is_exact = (pairs["mismatch"] <= 0.007) & (
         is_turned_copy | (pairs["distance"] <= 0.003) & (pairs["texture"] >= 0.9)
     )

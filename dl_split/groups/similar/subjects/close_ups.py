@@ -1,7 +1,7 @@
 """The close-ups of a search's images, and what they say about the images themselves."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from dl_split.scan.close_up import close_up_key, cut_close_ups, pixel_boxes
 FEW, MANY = 24, 100
 """A tenth of the images, within these bounds, may be variants of one picture that had things pasted in."""
 FILM = 0.2
-"""A backdrop is a video's if this share of its images has a subject that another shows moved and bent."""
+"""A backdrop is a video's if this share of its images has an elusive subject, which another shows elsewhere."""
 MOVED = 0.03
+"""Of half the frame, at the farthest corner of a close-up."""
 _AT_ONCE = 32
 
 
@@ -41,11 +42,12 @@ class CloseUps:
         keys = list(map(close_up_key, pictures, subjects["region"]))
         known = cache.ids(keys)
         lacking = ints(at for at, key in enumerate(keys) if key not in known)
-        tasks = (
-            ([keys[at] for at in some], list(map(whole.file, rows)), whole.sizes[rows], subjects["region"][some])
-            for some in (lacking[part] for part in slices(len(lacking), _AT_ONCE))
-            for rows in [subjects["image"][some]]
-        )
+
+        def task(some: Ints) -> tuple[Any, ...]:
+            rows = subjects["image"][some]
+            return [keys[at] for at in some], list(map(whole.file, rows)), whole.sizes[rows], subjects["region"][some]
+
+        tasks = (task(lacking[part]) for part in slices(len(lacking), _AT_ONCE))
         for cut in spread(cut_close_ups, tasks):
             known |= cache.store_pictures(cut)
 
@@ -65,16 +67,13 @@ class CloseUps:
         measures["overlap"] = np.maximum(overlap_of(measures["warp"]), overlap_of(inverted(measures["warp"])))
         return candidates, measures
 
-    def without_films(self, changed: Candidates, is_new: Bools) -> Self:
-        """Only a backdrop on which one subject follows another may keep images apart.
-
-        `changed` are the pairs of close-ups that share many spots, though their surfaces differ.
-        """
-        changed = changed[self._share_a_backdrop(changed["image"], changed["other"])]
-        one, other = changed["image"], changed["other"]
+    def without_films(self, elusive: Candidates, is_new: Bools) -> Self:
+        """Only a backdrop before which one subject takes the place of another may keep images apart."""
+        elusive = elusive[self._share_a_backdrop(elusive["image"], elusive["other"])]
+        one, other = elusive["image"], elusive["other"]
         in_place = chained(self.from_backdrop[other], inverted(self.from_backdrop[one]))
         # Spots that lie in place may be the backdrop's own.
-        has_moved = abs(self.frames[other, :, :2] @ (changed["warp"] - in_place)).sum(axis=2).max(axis=1) > MOVED
+        has_moved = abs(self.frames[other, :, :2] @ (elusive["warp"] - in_place)).sum(axis=2).max(axis=1) > MOVED
         is_lively = np.isin(np.arange(len(self.rows)), [one[has_moved], other[has_moved]])
         backdrop = np.unique(self.backdrop, return_inverse=True)[1]
         is_asked = is_new[self.rows]
@@ -97,9 +96,8 @@ class CloseUps:
 
     def _numbers(self, candidates: Candidates) -> tuple[Ints, Ints]:
         """Of the two close-ups, or of some others for an image that has none."""
-        return np.searchsorted(self.rows[:-1], candidates["image"]), np.searchsorted(
-            self.rows[:-1], candidates["other"]
-        )
+        one, other = (np.searchsorted(self.rows[:-1], candidates[end]) for end in ("image", "other"))
+        return one, other
 
     def _share_a_backdrop(self, one: Ints, other: Ints) -> Bools:
         return np.asarray((self.backdrop[one] == self.backdrop[other]) & (self.backdrop[one] != NO_BACKDROP))
