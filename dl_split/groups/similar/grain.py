@@ -13,7 +13,8 @@ from dl_split.groups.similar.alignment import IDENTITY, Warps, chained, fitted, 
 from dl_split.scan.blur import Stack, blur, detail, evened
 
 PATCH, SMALLEST_PATCH = 32, 12
-PATCHES = 5
+PATCHES, FEWER_PATCHES = 5, 3
+"""Fewer will do for a pair that has little left to prove."""
 FAINT = 0.3
 """Grain of less energy than this is what rounding and compression make, and speaks against nothing."""
 _PLACES = np.stack(np.meshgrid(*[np.linspace(0, 1, 9)] * 2), axis=-1).reshape(-1, 2)
@@ -33,14 +34,14 @@ class _Patches:
     theirs: Stack
 
     @classmethod
-    def of(cls, kept: Image.Image, other: Image.Image, warp: Warps) -> Self | None:
+    def of(cls, kept: Image.Image, other: Image.Image, warp: Warps, most: int) -> Self | None:
         """None if no square lies within both images."""
         side, size = min(PATCH, *kept.size), np.array(kept.size, np.float32)
         corners, squares = np.rint(_PLACES * (size - side)).astype(np.int64), np.empty((len(_PLACES), 2, 3), np.float32)
         squares[:, :, :2], squares[:, :, 2] = np.diag(side / size), (2 * corners + side) / size - 1
         onto_other = chained(warp, squares)
         inside = np.flatnonzero(abs(onto_other).sum(axis=2).max(axis=1) <= 1 + 4 / min(other.size))
-        if side < SMALLEST_PATCH or not (count := min(PATCHES, len(inside))):
+        if side < SMALLEST_PATCH or not (count := min(most, len(inside))):
             return None
         chosen = inside[(2 * np.arange(count) + 1) * len(inside) // (2 * count)]
         pixels = np.asarray(kept)
@@ -57,10 +58,10 @@ def shared_grain(firsts: Images, seconds: Images, warps: Warps, enough: Floats) 
 
     Resampling smooths the grain, so each image of a pair in turn stays on its own pixels, until one shows `enough`.
     """
-    found = np.zeros(len(warps))
+    found, most = np.zeros(len(warps)), np.where(enough > 0.6, PATCHES, FEWER_PATCHES).tolist()
     for kept, others, onto in ((firsts, seconds, warps), (seconds, firsts, inverted(warps))):
         unproved = np.flatnonzero(found < enough).tolist()
-        patches = {at: some for at in unproved if (some := _Patches.of(kept[at], others[at], onto[at]))}
+        patches = {at: some for at in unproved if (some := _Patches.of(kept[at], others[at], onto[at], most[at]))}
         for alike in rows_by_code(ints(some.own.shape[1] for some in patches.values())):
             pairs = ints(patches)[alike]
             found[pairs] = np.maximum(found[pairs], _shares([patches[at] for at in pairs]))

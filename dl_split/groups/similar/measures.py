@@ -42,6 +42,8 @@ MEASURES = np.dtype(
         ("common", np.float32),
         # Detail fills the frame, though it may all run one way.
         ("is_busy", np.bool_),
+        # A plain ground was left out, and with it most of the frame.
+        ("is_mostly_plain", np.bool_),
         ("recoloured", np.bool_),
         # They agree poorly, and a steep curve of tone may be why.
         ("is_retoned", np.bool_),
@@ -205,6 +207,7 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np
         "residue": _quantile(surface.excess(0.01, 0.3 * noise + 0.003), counts, 0.5),
         "conflict": _quantile(excess, counts, 0.95),
         "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
+        "is_mostly_plain": telling.mean(axis=(1, 2)) < 0.5,
         "is_retoned": surface.is_even.mean(axis=(1, 2)) < 0.5,
         "is_busy": (abs(middle[0]) > 1).mean(axis=(1, 2)) > 0.5,
     }

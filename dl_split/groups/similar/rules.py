@@ -133,7 +133,7 @@ def needs_a_second_look(pairs: Measures) -> Bools:
 def _is_copy_like(pairs: Measures) -> Bools:
     is_alike = pairs["mismatch"] <= np.where(pairs["texture"] >= 0.5, np.where(pairs["is_resampled"], 0.1, 0.05), 0.005)
     # A smooth part or a narrow overlap has little surface for evidence. Then the rest has to be all but exact.
-    is_turned_copy = (pairs["outline"] <= 0.001) & (pairs["texture"] >= 0.6) & ~pairs["could_be_reshot"]
+    is_turned_copy = (pairs["outline"] <= 0.001) & ~pairs["is_mostly_plain"] & ~pairs["could_be_reshot"]
     is_exact = (pairs["mismatch"] <= 0.007) & (
         is_turned_copy | (pairs["distance"] <= 0.003) & (pairs["texture"] >= 0.9)
     )

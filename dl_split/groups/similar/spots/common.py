@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from dl_split.core.columns import Bools, Ints
+from dl_split.groups.similar.candidates import CROWD
 from dl_split.groups.similar.spots.index import NEAREST, Matches, unpack
-from dl_split.groups.similar.spots.votes import AllSpots
+from dl_split.groups.similar.spots.votes import FEWEST_VOTES, AllSpots
 from dl_split.groups.similar.tasks import slices
 
 FEWEST_COMMON = 20
 MOST_IMAGES = 256
+_VERY_MANY = 150
 _MATCHES_AT_ONCE = 2**20
 
 
@@ -32,4 +34,7 @@ def common_spots(spots: AllSpots, matches: Matches, among: Bools) -> Iterator[tu
     pairs = [np.array([own, theirs]).compress(is_chosen[own], axis=1) for own, theirs in both_ways()]
     images, partners = spots.image[np.hstack(pairs)]
     for image in chosen[np.argsort(-counts[chosen], kind="stable")].tolist():
-        yield image, np.unique(partners[images == image])
+        others, shared = np.unique(partners[images == image], return_counts=True)
+        # In a small crowd an image shares several spots with each, and in a large one a few with very many.
+        if np.count_nonzero(shared >= FEWEST_VOTES) >= CROWD or len(others) >= _VERY_MANY:
+            yield image, others
