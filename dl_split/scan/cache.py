@@ -107,8 +107,8 @@ class Cache:
     def store(self, root: Path, files: Sequence[tuple[str, int, str]], pictures: Sequence[CachedPicture]) -> list[int]:
         """Record pictures, and files as (path, stamp, hash). Returns each file's picture id."""
         with self._database as database:
-            self._insert(pictures)
-            ids = self.ids([sha256 for _, _, sha256 in files])
+            ids = self._insert(pictures)
+            ids |= self.ids([sha256 for _, _, sha256 in files if sha256 not in ids])
             key = os.fsencode(root)
             database.executemany(
                 "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
