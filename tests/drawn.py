@@ -39,6 +39,13 @@ def part(random, background=50, coarseness=4):
     return grey(np.where(is_part, surface, background))
 
 
+def cell(random, coarseness, strength):
+    """A solar cell: dark bars and a dark rim, which all have, on a faint surface of its own."""
+    y, x = np.mgrid[-100:100, -100:100]
+    design = 150 - 70 * (abs((y + 100) % 66 - 33) < 2) - 90 * (np.maximum(abs(x), abs(y)) > 96)
+    return noisy(grey(design + strength * grain(random, (200, 200), coarseness)), random, 1)
+
+
 def shot(subject, random):
     """The camera's view: a little more or less light, and sensor noise."""
     return noisy(grey(np.asarray(subject) * random.uniform(0.95, 1.05)), random, 2)

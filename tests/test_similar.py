@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import similarity
-from drawn import disc, drawing, grain, grey, groups, part, photo, search, shot, with_copies
-from edits import HARD, MILD, as_jpeg, noisy, tiles
+from drawn import cell, disc, drawing, grain, grey, groups, part, photo, search, shot, with_copies
+from edits import HARD, MILD, as_jpeg, noisy, tiles, warped
 from PIL import Image, ImageDraw, ImageOps
 from support import read_csv
 
@@ -231,6 +231,33 @@ def test_black_paint_does_not_drown_a_faint_surface(random):
     originals = [grey(150 + 6 * grain(random, (200, 200), 6)) for _ in range(60)]
     images, expected = with_copies(originals, {"painted": painted}, 60, random)
     assert np.mean(np.equal(groups(images), expected)) >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("edits", "surface", "cells", "most_missed"),
+    [
+        (("black corners", "cut-out", "caption"), (7, 3), 200, 4),  # the paint must not use up the spots
+        (("crop", "any angle", "caption"), (7, 3), 200, 11),  # takes the wider search
+        (("crop", "cut-out", "grey bars"), (7, 2), 60, 1),  # bars are paint, and only the grain proves some
+        (("crop", "any angle", "grey bars"), (3, 1.5), 60, 3),  # the fit is pulled away from the spots' warp
+    ],
+)
+def test_three_edits_at_once_are_found_on_a_faint_surface(random, edits, surface, cells, most_missed):
+    def stacked(image, random):
+        for edit in edits:
+            image = HARD[edit](image, random) if edit in HARD else ImageOps.pad(image, (356, 200), color=114)
+        return image
+
+    images, expected = with_copies([cell(random, *surface) for _ in range(cells)], {"stacked": stacked}, 100, random)
+    assert np.count_nonzero(np.not_equal(groups(images), expected)) <= most_missed
+
+
+def test_turned_copies_of_a_smooth_casting_are_found(random):
+    radius = np.hypot(*np.mgrid[-128:128, -128:128])
+    rings = np.interp(radius, [0, 28, 34, 60, 66, 96, 104], [40, 40, 190, 150, 70, 110, 200])
+    castings = [grey(rings * (1 + 0.06 * grain(random, (256, 256), 24))) for _ in range(12)]
+    turned = [warped(one, "edge", random.uniform(0, 360)) for one in castings * 3]
+    assert groups(castings + turned) == [*range(12)] * 4
 
 
 @pytest.mark.parametrize("others", [0, 40])

@@ -1,17 +1,34 @@
-"""Pure black and white, as in a cut-out, a bar or a caption. Its edges are far stronger than the picture's own."""
+"""Paint: pure black and white, as in a cut-out or a caption, and bars. Its edges outdo the picture's own."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools
+from dl_split.core.columns import Bools, Ints
 from dl_split.scan.blur import Stack, blur
 
 BLACK, WHITE = 2.5, 252.5
 _LEFT = 0.05
+_FLAT = 1
 
 
 def is_paint(pictures: Stack | NDArray[np.uint8]) -> Bools:
-    return (pictures < BLACK) | (pictures > WHITE)
+    return (pictures < BLACK) | (pictures > WHITE) | bars(pictures)
+
+
+def bars(pictures: Stack | NDArray[np.uint8]) -> Bools:
+    """A letterbox of any shade: one level along two opposite sides, which ends in a straight edge."""
+    is_bar = np.zeros(pictures.shape, bool)
+    for lying, found in ((pictures, is_bar), (pictures.swapaxes(1, 2), is_bar.swapaxes(1, 2))):
+        sides = lying[:, :, [0, -1]].astype(np.float32)
+        level = sides[:, sides.shape[1] // 2, :1, None]
+        if len(some := np.flatnonzero((abs(sides - level) <= _FLAT).mean(axis=(1, 2)) > 0.7)):
+            # A caption may run across the bars.
+            share = (abs(lying[some] - level[some]) <= _FLAT).mean(axis=1)
+            left, right = (np.logical_and.accumulate(share[:, ::way] > 0.5, axis=1)[:, ::way] for way in (1, -1))
+            inside = np.where(left | right, 0, share)
+            is_sharp = np.count_nonzero(inside > 0.25, axis=1) <= 2
+            found[some] |= ((left | right) & is_sharp[:, None] & ~left[:, -1:])[:, None]
+    return is_bar
 
 
 def clear_of(is_painted: Bools) -> Stack:
@@ -26,9 +43,14 @@ def smoothed_over(pictures: Stack, clear: Stack) -> Stack:
     return np.where(clear, pictures, (blur(kept, 3) + 0.02 * level) / (blur(clear, 3) + 0.02))
 
 
+def much_painted(is_painted: Bools) -> Ints:
+    """The pictures with more paint than a few clipped pixels."""
+    return np.flatnonzero(is_painted.mean(axis=(1, 2)) > 0.02)
+
+
 def subdued(pictures: Stack, is_painted: Bools) -> Stack:
     """The paint is left just visible, since a silhouette has nothing to show but its outline."""
-    if len(some := np.flatnonzero(is_painted.mean(axis=(1, 2)) > 0.02)):
+    if len(some := much_painted(is_painted)):
         pictures = pictures.copy()
         pictures[some] += (1 - _LEFT) * (smoothed_over(pictures[some], clear_of(is_painted[some])) - pictures[some])
     return pictures

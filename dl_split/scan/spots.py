@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
 from dl_split.scan.blur import Stack, blur, evened
-from dl_split.scan.paint import BLACK, subdued
+from dl_split.scan.paint import BLACK, bars, much_painted, subdued
 from dl_split.scan.signature import FAINT
 
 WAVES = ((0, 4), (1, 4), (2, 3), (3, 3), (4, 2), (5, 2))
@@ -44,6 +44,8 @@ FAINTEST = 0.05
 BATCH = 16
 FLOOR = 0.15
 """Grey levels of contrast, below which detail is taken for rounding."""
+_BESIDE_PAINT = 0.1
+"""What a blob is worth there. It is more than nothing, since a silhouette has no others."""
 _SHAPES = 7
 """Steps in the logarithm of the aspect ratio. They fall on 4:3 and 16:9."""
 _POSITION = 2 * FULL_SIDE**2 - 1
@@ -78,14 +80,16 @@ def _spots_of(pictures: Stack, aspect: float) -> list[Spots]:
     # A small image's thumbnail has its longer side, and has stretched the other.
     length = side if side >= FULL_SIDE else side / sqrt(aspect)
     # White is left alone: it is often a ground, which a darker copy keeps.
-    levels, sharp = [], subdued(pictures, pictures < BLACK)
+    is_painted = (pictures < BLACK) | bars(pictures)
+    levels, sharp, painted = [], subdued(pictures, is_painted), much_painted(is_painted)
+    paint = is_painted[painted].astype(np.float32)
     for level, most in enumerate(SPOTS_BY_LEVEL):
         height, width = (round(length / LEVEL_STEP**level * aspect**power) for power in (-0.5, 0.5))
         if min(height, width) > 2 * MARGIN + 4:
             wanted = max(4, round(most * (length / FULL_SIDE) ** 1.5))
             # Each level is shrunk from the last, and brought to a blur of one of its own pixels.
             sharp = blur(sharp, sqrt(1 - LEVEL_STEP**-2) if level else 1.0, (height, width))
-            levels.append(_blobs(sharp, level, wanted))
+            levels.append(_blobs(sharp, level, wanted, painted, paint))
     if not levels:
         return [np.zeros(0, SPOT)] * len(pictures)
     blobs = _Blobs(*(np.concatenate(parts, axis=1) for parts in zip(*levels, strict=True)))
@@ -105,12 +109,17 @@ class _Blobs(NamedTuple):
     """The brightness, whose slope gives the blob a direction."""
 
 
-def _blobs(sharp: Stack, level: int, most: int) -> _Blobs:
+def _blobs(sharp: Stack, level: int, most: int, painted: Ints, paint: Stack) -> _Blobs:
     count, height, width = sharp.shape
     smooth = blur(sharp, 2.1)
     band = evened(sharp - smooth, FLOOR)
     strength = _blobness(band)
-    at, is_real = _strongest_peaks(strength, most)
+    worth = strength
+    if len(painted):
+        # Its corners and lettering would use up the spots, and match those of every other picture with such paint.
+        worth = strength.copy()
+        worth[painted] *= _BESIDE_PAINT + (1 - _BESIDE_PAINT) / (1 + 100 * blur(paint, 2, (height, width)))
+    at, is_real = _strongest_peaks(worth, most)
     owner, (y, x) = np.arange(count)[:, None], np.divmod(at, width)
     shift = _peak_offsets(strength.ravel(), at + owner * height * width, np.array([1, width])) * is_real[..., None]
 

@@ -22,6 +22,8 @@ MayJoin = Callable[[NDArray[np.integer], NDArray[np.integer], Bools], Bools]
 
 CLUMP = 5
 """So many copies of one picture fill each other's lists of neighbours."""
+LONERS_PER_COPY = 50
+"""Each edited copy that was found pays for a wider search around this many images."""
 MOST_SHOTS = 100
 """A folder of up to this many images may well show mostly one object."""
 
@@ -58,6 +60,12 @@ class Linker:
                 goes_on[:] = False
                 goes_on[some["image"][self._group[some["image"]] == self._group[some["other"]]]] = True
 
+    def suspects(self, is_new: Bools) -> Bools:
+        """The new images that are still alone, if enough others were turned or scaled copies to expect more."""
+        is_alone = is_new & (np.bincount(self._group)[self._group] == 1)
+        edited = np.count_nonzero(self._is_sure & rules.is_augmented(self.measures))
+        return np.asarray(is_alone & (edited * LONERS_PER_COPY >= np.count_nonzero(is_alone)))
+
     def adopt_loners(self) -> None:
         """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""
         candidates, measures = map(np.concatenate, zip(*self._leads, strict=True))
@@ -85,7 +93,7 @@ class Linker:
         sizes = np.bincount(self._group)[self._group]
         smaller = np.minimum(sizes[candidates["image"]], sizes[candidates["other"]])
         # Between large groups, a pair that is merely warped or striking would chain look-alikes.
-        is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & (smaller == 1))
+        is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & (smaller <= 2))
         stands_out = candidates["stands_out"] | (rules.is_striking(pairs) & (smaller < CLUMP))
         is_ahead = candidates["by_spots"] & (stands_out | candidates["leads"])
         # A background can only count against a pair, and many folders never need it measured.

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Ints
+from dl_split.core.columns import Bools, Ints
 from dl_split.groups.similar.alignment import Warps, align, correlation, inner, slopes, warp
 from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.images import Images
@@ -57,6 +57,7 @@ MEASURES = np.dtype(
     ]
 )
 Measures = NDArray[np.void]
+Columns = dict[str, NDArray[np.float32 | np.bool_]]
 
 PRE_BLUR = 0.55
 """Removes what is too fine to survive resampling."""
@@ -69,6 +70,8 @@ _ROUGH = 0.02
 """A mismatch that resampling does not explain."""
 _PLAIN = 0.02
 """The square of a contrast that is little more than what rounding to whole grey levels leaves."""
+_PULL = 1.5
+"""Pixels by which a fit must move a warp to change what is measured."""
 LEAST_LIKENESS = 0.3
 """Below this a pair is given up."""
 
@@ -103,26 +106,33 @@ def measure(
     measures["warp"], measures["likeness"] = np.where(is_aligned[:, None, None], better, warps), likeness
     is_hopeful = is_aligned & (candidates["by_spots"] | (likeness >= 1.5 * LEAST_LIKENESS))
 
-    def laid_over(rows: Ints) -> tuple[Stack, Stack, Stack]:
-        moved, shared = warp(moving, measures["warp"][rows], sides[0], rows)
+    def laid_over(rows: Ints, onto: Warps) -> tuple[Stack, Stack, Stack]:
+        moved, shared = warp(moving, onto, sides[0], rows)
         if ones.regions is not None and others.regions is not None:
             own, theirs = kept_in(ones.regions[rows], sides[0]), kept_in(others.regions[rows], CELLS)
-            shared *= (own > 0.5) & (warp(theirs, measures["warp"][rows], sides[0])[0] > 0.5)
+            shared *= (own > 0.5) & (warp(theirs, onto, sides[0])[0] > 0.5)
             measures["common"][rows] = shared.sum(axis=(1, 2)) / (own.sum(axis=(1, 2)) + 1)
         return fixed[rows], moved, shared
 
+    def take(rows: Ints, found: Columns, is_better: Bools | slice = slice(None)) -> None:
+        for name, values in found.items():
+            measures[name][rows[is_better]] = values[is_better]
+
     if len(kept := np.flatnonzero(is_hopeful | candidates["has_many_votes"] | candidates["is_pinned"])):
-        for name, values in _compared(*laid_over(kept)).items():
-            measures[name][kept] = values
+        take(kept, _compared(*laid_over(kept, measures["warp"][kept])))
+    # The edge of a box or of a smeared border can pull the fit away from where the spots had it right.
+    is_pulled = abs(measures["warp"] - warps).sum(axis=2).max(axis=1) * sides[0] / 2 > _PULL
+    is_pulled &= candidates["leads"] & (measures["texture"] < 0.6) & (measures["evidence"] > 4)
+    if len(again := np.flatnonzero(is_pulled & candidates["by_spots"])):
+        retried = _compared(*laid_over(again, warps[again])) | {"warp": warps[again]}
+        take(again, retried, retried["texture"] > np.maximum(measures["texture"][again], 0.5))
     # A steep curve, as from equalising a part on a plain ground, changes contrast even within a cell.
     is_poor = (measures["texture"] < 0.4) | (measures["mismatch"] > 0.3)
     measures["is_retoned"] &= is_poor & (measures["likeness"] >= 1.5 * LEAST_LIKENESS)
     if len(again := np.flatnonzero(measures["is_retoned"])):
-        retried = _compared(*_in_one_tone(*laid_over(again)))
+        retried = _compared(*_in_one_tone(*laid_over(again, measures["warp"][again])))
         del retried["is_retoned"]
-        is_better = retried["mismatch"] < 0.7 * measures["mismatch"][again]
-        for name, values in retried.items():
-            measures[name][again[is_better]] = values[is_better]
+        take(again, retried, retried["mismatch"] < 0.7 * measures["mismatch"][again])
     measures["recoloured"] = _recoloured(first, second)
     return measures
 
@@ -168,7 +178,7 @@ class Surface:
         return np.asarray((self.energy - self.both) / (share * self.energy + noise * self.weights))
 
 
-def _compared(fixed: Stack, moved: Stack, shared: Stack) -> dict[str, NDArray[np.float32 | np.bool_]]:
+def _compared(fixed: Stack, moved: Stack, shared: Stack) -> Columns:
     side = fixed.shape[1]
     half, cells = side // 2, max(side // CELL, 4)
     kept = shared * _paint_out(fixed, moved, shared)

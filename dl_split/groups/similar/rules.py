@@ -114,6 +114,11 @@ def is_beyond_doubt(pairs: Measures) -> Bools:
     return np.asarray((pairs["grain"] >= 0.98) & (pairs["residue"] <= 0.1))
 
 
+def is_augmented(copies: Measures) -> Bools:
+    """Turned or scaled beyond doubt. A narrow overlap gives only a rough warp, and any plain shape is like another."""
+    return np.asarray(copies["is_resampled"] & (copies["overlap"] >= 0.5) & _has_evidence(copies, 1.5 * GOOD_EVIDENCE))
+
+
 def are_near(pairs: Measures, strangers: Measures) -> Bools:
     """No link, but too alike to be on two sides of a cut: more so than `strangers` from the same chain are."""
     is_closer = pairs["distance"] < 0.8 * np.median(strangers["distance"])
@@ -139,9 +144,12 @@ def _is_copy_like(pairs: Measures) -> Bools:
     )
     # What equalising does to the pixels, no curve undoes in their averages. It keeps the noise, though.
     is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.25) & (pairs["conflict"] <= 4)
+    # Boxes and smeared edges spoil most cells, but not the finest surface between them.
+    is_overdrawn = pairs["is_resampled"] & (pairs["texture"] >= 0.5)
     return np.asarray(
         (is_alike & (pairs["foreign"] <= 0.1) & _has_evidence(pairs, GOOD_EVIDENCE))
         | (is_equalised & _has_evidence(pairs, SOME_EVIDENCE))
+        | (is_overdrawn & _has_evidence(pairs, 1.5 * GOOD_EVIDENCE))
         | (is_exact & _has_evidence(pairs, LEAST_EVIDENCE))
     )
 

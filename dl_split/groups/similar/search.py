@@ -23,12 +23,13 @@ from dl_split.groups.similar.spots.votes import AllSpots, spot_candidates
 from dl_split.groups.similar.subjects.close_ups import CloseUps
 from dl_split.groups.similar.subjects.finder import Found, Subjects, find_subjects
 from dl_split.groups.similar.tasks import Spread
-from dl_split.groups.similar.transform import describe
+from dl_split.groups.similar.transform import describe, transform_of
 from dl_split.scan.blur import keep_freed_memory
 from dl_split.scan.scanner import Scanner
 from dl_split.scan.spots import WIDEST
 
 MOST_PASSES = 4
+MORE_TREES = 3
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class Search:
             is_searched &= ~is_spare
             if not is_query.any():
                 break
+        if has_crowd and (suspects := linker.suspects(is_new)).any():
+            linker.work_through(self._wider_candidates(is_searched, suspects))
         linker.adopt_loners()
         return linker
 
@@ -108,6 +111,18 @@ class Search:
         by_spots = spot_candidates(self._spots, matches, is_query, self.spread)
         by_frames = frame_candidates(self._signatures, np.flatnonzero(is_searched), is_query, self._jobs)
         return np.concatenate([by_spots, by_frames])
+
+    def _wider_candidates(self, is_searched: Bools, is_query: Bools) -> Candidates:
+        """Several edits at once leave few spots, so the index must miss fewer, and a few votes are worth a try."""
+        matches = self._index.matches(is_searched, is_query, MORE_TREES)
+        candidates = spot_candidates(self._spots, matches, is_query, self.spread)
+        sizes = self.images.sizes[candidates["image"]], self.images.sizes[candidates["other"]]
+        is_resampled = transform_of(candidates["warp"], *sizes).is_resampled
+        candidates["is_promising"] |= is_resampled
+        # More trees give look-alikes more votes too, and the other image's crowd was not searched.
+        candidates["leads"] &= is_resampled
+        candidates["stands_out"] = candidates["has_many_votes"] = False
+        return candidates
 
     @cached_property
     def _signatures(self) -> NDArray[np.uint8]:

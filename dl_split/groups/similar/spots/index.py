@@ -51,16 +51,16 @@ class SpotIndex:
     jobs: int
     _branches: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
 
-    def matches(self, is_searched: Bools, is_query: Bools) -> Matches:
+    def matches(self, is_searched: Bools, is_query: Bools, more_trees: int = 0) -> Matches:
         """Those of the queries' spots among the spots of the searched images, sorted."""
-        tasks = self._tasks(is_searched[self.image], (is_searched & is_query)[self.image])
+        tasks = self._tasks(is_searched[self.image], (is_searched & is_query)[self.image], more_trees)
         matches = np.concatenate([np.zeros(0, np.int64), *self.spread(_search_cells, tasks)])
         matches.sort()
         # Of a match that was found twice, the distinct one comes last.
         return np.asarray(matches[np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]])
 
-    def _tasks(self, is_searched: Bools, is_query: Bools) -> Iterator[tuple[Any, ...]]:
-        for tree in range(TREES + (len(self.spots) > DEEP)):
+    def _tasks(self, is_searched: Bools, is_query: Bools, more_trees: int) -> Iterator[tuple[Any, ...]]:
+        for tree in range(TREES + more_trees + (len(self.spots) > DEEP)):
             if tree not in self._branches:
                 self._branches[tree] = _branches(self.spots["look"], tree, self.jobs)
             cells = (cell[is_searched[cell]] for cell in rows_by_code(self._branches[tree]))

@@ -45,7 +45,7 @@ def level_of(maps: Stack, share: float) -> Stack:
 
 def unpainted(greys: Greys) -> Stack:
     """1 where a picture is clear of its border, and of pure black and white: a cut-out, a bar, a caption."""
-    is_solid = stack([is_paint(grey).view(np.uint8) for grey in greys], 0.4, GRID) > 0.5
+    is_solid = stack([is_paint(grey[None])[0].view(np.uint8) for grey in greys], 0.4, GRID) > 0.5
     is_clear = blur(is_solid.astype(np.float32), 1.3) < 0.02
     return np.asarray(is_clear * np.pad(np.ones((GRID - 2 * BORDER,) * 2, np.float32), BORDER))
 
