@@ -147,9 +147,8 @@ def _is_copy_like(pairs: Measures) -> Bools:
     # Boxes and smeared edges spoil most cells, but not the finest surface between them.
     is_overdrawn = pairs["is_resampled"] & (pairs["texture"] >= 0.5)
     return np.asarray(
-        (is_alike & (pairs["foreign"] <= 0.1) & _has_evidence(pairs, GOOD_EVIDENCE))
+        ((is_alike & (pairs["foreign"] <= 0.1) | is_overdrawn) & _has_evidence(pairs, GOOD_EVIDENCE))
         | (is_equalised & _has_evidence(pairs, SOME_EVIDENCE))
-        | (is_overdrawn & _has_evidence(pairs, 1.5 * GOOD_EVIDENCE))
         | (is_exact & _has_evidence(pairs, LEAST_EVIDENCE))
     )
 
