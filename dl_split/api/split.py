@@ -16,7 +16,7 @@ from dl_split.manifest.update.unchanged import recall, remember
 from dl_split.scan.run import Run
 from dl_split.scan.walk import Listing, walk
 
-_NEEDED_LATER = ("dl_split.manifest.update.steps", "dl_split.report.files", "filelock", "numpy.ma")
+_NEEDED_LATER = ("dl_split.manifest.update.steps", "dl_split.report.files", "filelock", "numpy.ma", "yaml")
 
 
 @command

@@ -17,17 +17,17 @@ def sole_writer(folder: Path, is_ours: bool = True) -> Iterator[None]:
 
     The system's own lock leaves an empty file behind, so in the user's folders a softer one serves.
     """
-    from filelock import FileLock, SoftFileLock, Timeout
+    import filelock
 
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with (FileLock if is_ours else SoftFileLock)(
+        with (filelock.FileLock if is_ours else filelock.SoftFileLock)(
             folder / (_MUTEX if is_ours else _SOFT_MUTEX), timeout=_PATIENCE_SECONDS
         ):
             if is_ours and not (folder / ".gitignore").exists():
                 (folder / ".gitignore").write_bytes(b".dl-split*\n")
             yield
-    except Timeout:
+    except filelock.Timeout:
         raise InputError(f"Another run is still writing {folder}.", "Let it finish, then try again.") from None
 
 

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from dl_split.core.errors import InputError
 from dl_split.core.text_files import read_text
 
@@ -20,6 +18,8 @@ def read_yaml(file: Path) -> dict[str, Any]:
 def parse_yaml(text: str, file: Path) -> dict[str, Any]:
     """A YAML mapping whose scalars all stay text, since YAML would turn `no`, `010` and `70:20:10` into
     other things. A repeated key is an error, because one of its values would be lost."""
+    import yaml  # Slow to load, and a folder of images may have no YAML.
+
     # The fast loader rejects the escapes that stand for a name's undecodable bytes.
     loader = yaml.BaseLoader if "\\uDC" in text else yaml.CBaseLoader
     try:
@@ -61,6 +61,8 @@ def _refuse_unsafe(events: Iterable[Any], file: Path) -> None:
 
 
 def to_yaml(content: dict[str, Any]) -> str:
+    import yaml
+
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=1000)
 
 

@@ -132,6 +132,7 @@ class Searcher:
         jobs = scanner.run.options.jobs
         pool = LocalWorkers(scanner.run.processes, workers_worth_starting(len(self.table), 0, jobs))
         with abandoned_on_error(pool) as workers:
+            workers.load(Search.__module__, "numpy.ma")
             yield Search(images, scanner, may_join, workers.spread)
 
     @cached_property

@@ -59,7 +59,7 @@ class Cache:
         self._database = sqlite3.connect(file, timeout=60, check_same_thread=False)
         try:
             if not file.stat().st_size:
-                self._database.execute("PRAGMA auto_vacuum = FULL")
+                self._database.executescript("PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL")
             self._database.executescript(_SCHEMA)
         except sqlite3.Error:
             self.close()

@@ -1,9 +1,11 @@
 """Paint: pure black and white, as in a cut-out or a caption, and bars. Its edges outdo the picture's own."""
 
+from math import prod
+
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Ints
+from dl_split.core.columns import Bools, Floats, Ints, ints
 from dl_split.scan.blur import Stack, blur
 
 BLACK, WHITE = 2.5, 252.5
@@ -19,14 +21,13 @@ def bars(pictures: Stack | NDArray[np.uint8]) -> Bools:
     """A letterbox of any shade: one level along two opposite sides, which ends in a straight edge."""
     is_bar = np.zeros(pictures.shape, bool)
     for lying, found in ((pictures, is_bar), (pictures.swapaxes(1, 2), is_bar.swapaxes(1, 2))):
-        sides = lying[:, :, [0, -1]].astype(np.float32)
+        sides = lying[:, ::4, :: max(lying.shape[2] - 1, 1)].astype(np.float32)
         level = sides[:, sides.shape[1] // 2, :1, None]
-        if len(some := np.flatnonzero((abs(sides - level) <= _FLAT).mean(axis=(1, 2)) > 0.7)):
-            # A caption may run across the bars.
-            share = (abs(lying[some] - level[some]) <= _FLAT).mean(axis=1)
-            left, right = (np.logical_and.accumulate(share[:, ::way] > 0.5, axis=1)[:, ::way] for way in (1, -1))
-            inside = np.where(left | right, 0, share)
-            is_sharp = np.count_nonzero(inside > 0.25, axis=1) <= 2
+        # A caption may run across the bars.
+        if len(some := np.flatnonzero(_share(abs(sides - level) <= _FLAT) > 0.7)):
+            flat = (abs(lying[some] - level[some]) <= _FLAT).mean(axis=1)
+            left, right = (np.logical_and.accumulate(flat[:, ::way] > 0.5, axis=1)[:, ::way] for way in (1, -1))
+            is_sharp = np.count_nonzero((flat > 0.25) & ~left & ~right, axis=1) <= 2
             found[some] |= ((left | right) & is_sharp[:, None] & ~left[:, -1:])[:, None]
     return is_bar
 
@@ -45,7 +46,7 @@ def smoothed_over(pictures: Stack, clear: Stack) -> Stack:
 
 def much_painted(is_painted: Bools) -> Ints:
     """The pictures with more paint than a few clipped pixels."""
-    return np.flatnonzero(is_painted.mean(axis=(1, 2)) > 0.02)
+    return np.flatnonzero(_share(is_painted) > 0.02)
 
 
 def subdued(pictures: Stack, is_painted: Bools) -> Stack:
@@ -54,3 +55,8 @@ def subdued(pictures: Stack, is_painted: Bools) -> Stack:
         pictures = pictures.copy()
         pictures[some] += (1 - _LEFT) * (smoothed_over(pictures[some], clear_of(is_painted[some])) - pictures[some])
     return pictures
+
+
+def _share(masks: Bools) -> Floats:
+    """Counting one mask after another is far quicker than a mean along two axes."""
+    return ints(map(np.count_nonzero, masks)) / prod(masks.shape[1:])

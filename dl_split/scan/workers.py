@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -32,6 +33,11 @@ class LocalWorkers:
             self._processes.close()
             future = self.call(function, *arguments)
         return future
+
+    def load(self, *modules: str) -> None:
+        """Have idle workers import what their next tasks need."""
+        for _ in range(self.jobs):
+            self.call(_import, modules)
 
     def spread(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Like `starmap`. Few tasks are started ahead, so that their arguments don't pile up."""
@@ -130,6 +136,11 @@ def run_batches(workers: Workers, batches: Iterable[Batch], meanwhile: Callable[
             else:
                 half = len(batch.rows) // 2
                 alone += (batch.only(batch.rows[:half]), batch.only(batch.rows[half:]))
+
+
+def _import(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(module)
 
 
 def _read_batch(batch: Batch) -> BatchResult:

@@ -27,7 +27,6 @@ _HEX_ID = re.compile(
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"[A-ZÀ-Þ]{2,}(?![a-zß-ÿ])|[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]|[^\W\d_A-Za-zÀ-ÿ]+|\d+")
-_UNSPACED_SCRIPT = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _DIGITS = str.maketrans("123456789", "0" * 9)
 
 
@@ -41,7 +40,7 @@ class VerdictWords:
         }
         self._verdict_of.pop("", None)
         choices = "|".join(
-            re.escape(word) if _UNSPACED_SCRIPT.search(word) else rf"\b{re.escape(word)}\b"
+            re.escape(word) if any(map(_is_unspaced, word)) else rf"\b{re.escape(word)}\b"
             for word in sorted(self._verdict_of, key=len, reverse=True)
         )
         self._phrase = re.compile(rf"(?:\b({_NEGATIONS}) )?({choices or '(?!)'})( free\b)?")
@@ -77,3 +76,8 @@ class VerdictWords:
 
 def _tokens(name: str) -> str:
     return " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", name))).casefold()
+
+
+def _is_unspaced(letter: str) -> bool:
+    """Chinese, Japanese and Korean. A pattern for so many letters takes long to compile."""
+    return "\u3040" <= letter <= "\u9fff" or "\uac00" <= letter <= "\ud7af"

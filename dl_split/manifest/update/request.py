@@ -196,5 +196,6 @@ def _contrast(old: Settings, new: Settings, names: list[str]) -> str:
 
 def selection_of(settings: Settings) -> dict[str, str]:
     """The options that shape the selection, where they are not at their default."""
-    names = [name for name in (*_FIXED, *settings_of(Role.UPDATING)) if name in differences(Settings(), settings)]
+    changed = differences(Settings(), settings)
+    names = [name for name in (*_FIXED, *settings_of(Role.UPDATING)) if name in changed]
     return {flag(name): spelled(value) for name in names if (value := getattr(settings, name))}
