@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
@@ -39,8 +39,8 @@ test-consumers:
 clean:
 	rm -rf .venv .venv-* .bench splits dist
 
-$(INSTALLED): pyproject.toml
-	$(PYTHON) -m venv .venv
+$(INSTALLED): pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev,dask,deep,heic]"
 	$(BIN)/python -m compileall -q dl_split
 	touch $@

@@ -197,7 +197,7 @@ class Score:
     """Subjects that share a group with another."""
 
     @classmethod
-    def of(cls, trial: Trial, groups: Groups, most: int) -> "Score":
+    def of(cls, trial: Trial, groups: Groups, most: int) -> Score:
         group = {name: groups.get(name) or name for name in trial.subject}
         sizes = Counter(own for name, own in group.items() if name not in trial.planted)
         found = Counter(

@@ -85,7 +85,7 @@ class CocoWriter:
                 new["category_id"] = category
                 try:
                     annotations.append(warped(new, edit.warp) if edit.warp else new)
-                except (ValueError, TypeError, KeyError, IndexError):
+                except ValueError, TypeError, KeyError, IndexError:
                     problem = "its segmentation or keypoints are not as COCO defines them"
                     raise BrokenError(problem, f"annotation {old.get('id')}") from None
         return annotations

@@ -23,7 +23,7 @@ class Warp(NamedTuple):
     f: float
 
     @classmethod
-    def within(cls, size: tuple[int, int], mirror: Point, degrees: float, scale: float, place: Point) -> "Warp":
+    def within(cls, size: tuple[int, int], mirror: Point, degrees: float, scale: float, place: Point) -> Warp:
         """`mirror` is 1 or -1 for each axis. `place` runs from -1 to 1 over the room that shrinking leaves."""
         (width, height), cos, sin = size, math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         across, down = width * abs(cos) + height * abs(sin), width * abs(sin) + height * abs(cos)
@@ -37,12 +37,12 @@ class Warp(NamedTuple):
     def area_factor(self) -> float:
         return abs(self.a * self.e - self.b * self.d)
 
-    def inverse(self) -> "Warp":
+    def inverse(self) -> Warp:
         a, b, c, d, e, f = self
         det = a * e - b * d
         return Warp(e / det, -b / det, (b * f - c * e) / det, -d / det, a / det, (c * d - a * f) / det)
 
-    def normalised(self, size: tuple[int, int]) -> "Warp":
+    def normalised(self, size: tuple[int, int]) -> Warp:
         """The same warp for coordinates that run from 0 to 1."""
         (width, height), (a, b, c, d, e, f) = size, self
         return Warp(a, b * height / width, c / width, d * width / height, e, f / height)

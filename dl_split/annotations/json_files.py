@@ -23,7 +23,7 @@ def parse_json(data: bytes, code_page: CodePage, replace: Callable[[Json], Any] 
         return json.loads(text, object_hook=replace)
     except json.JSONDecodeError as error:
         raise BrokenError(f"it is not valid JSON ({error.msg})", f"line {error.lineno}") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise BrokenError("its JSON is nested too deeply, or has an endless number") from None
 
 

@@ -41,7 +41,7 @@ class Voc(Sidecars):
     def shapes(self, row: int, size: Size) -> Drawn:
         data = self.read(self.file_of[row])
         objects = _objects(top := _parse(data, self.code_page), data)
-        return Drawn(list(map(_shape, objects.classes, _children(top, "object"))), objects.size)
+        return Drawn(list(map(_shape, objects.classes, _children(top, "object"), strict=True)), objects.size)
 
     def rewritten(self, row: int, edit: Edit) -> bytes:
         data = self.read(self.file_of[row]) if row in self.file_of else _without_objects(edit.size)

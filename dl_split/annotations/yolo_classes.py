@@ -101,7 +101,7 @@ def read_class_list(root: Path, file: str, code_page: CodePage | None) -> ClassL
         found = ClassList(file, _names(settings), settings)
         if found.keypoint_shape[1] not in (2, 3):
             raise ValueError
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise InputError(
             f"{root / file}: names, nc or kpt_shape is not as YOLO defines it.",
             "Write the classes as `names: [scratch, dent]`, or as lines such as `0: scratch`.",

@@ -5,17 +5,14 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar, get_args
+from typing import Concatenate, get_args
 
 from dl_split.core.errors import UsageError, suggest
 from dl_split.core.options import Options
 from dl_split.scan.run import Run, carry_out
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def command(function: Callable[Concatenate[Run, P], T]) -> Callable[P, T]:
+def command[**P, T](function: Callable[Concatenate[Run, P], T]) -> Callable[P, T]:
     """Turn the caller's options into the `Run` that `function` takes first.
 
     The type of its `**options` says which it takes. Any other is refused, so that none is accepted and ignored.

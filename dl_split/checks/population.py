@@ -29,7 +29,7 @@ class Entries(NamedTuple):
     codes: Ints
     names: list[str]
 
-    def among(self, chosen: Bools) -> "Entries":
+    def among(self, chosen: Bools) -> Entries:
         kept = chosen[self.rows]
         return Entries(self.rows[kept], self.codes[kept], self.names)
 

@@ -27,7 +27,7 @@ def list_form(form: str, null: bool) -> str:
     return "paths" if null else form
 
 
-def print_list(result: "dl_split.ImageList", form: str, absolute: bool, null: bool) -> None:
+def print_list(result: dl_split.ImageList, form: str, absolute: bool, null: bool) -> None:
     columns, end = result.columns, "\0" if null else "\n"
     if absolute and "path" not in columns:
         raise click.UsageError("--absolute applies to the column path, which is not listed.")
@@ -62,7 +62,7 @@ def _aligned(columns: dict[str, list[str]]) -> str:
     return "\n".join(map(str.rstrip, map("  ".join, zip(*padded, strict=True)))) + "\n"
 
 
-def _records(columns: dict[str, list[str]], result: "dl_split.ImageList") -> list[dict[str, Any]]:
+def _records(columns: dict[str, list[str]], result: dl_split.ImageList) -> list[dict[str, Any]]:
     """One object for each row, with numbers as numbers and, in a group, each image's links."""
     typed = [_as_numbers(values) if name in _NUMBERS else values for name, values in columns.items()]
     records = [dict(zip(columns, row, strict=True)) for row in zip(*typed, strict=True)]

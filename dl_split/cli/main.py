@@ -112,7 +112,7 @@ def run(arguments: Sequence[str] | None) -> int:
     except click.ClickException as error:
         error.show()
         return BAD_INPUT
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         return INTERRUPTED
     except Exception as error:

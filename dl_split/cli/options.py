@@ -1,19 +1,17 @@
 """The options that several commands share. Each becomes the keyword argument of the same name."""
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
 from dl_split.core.phrases import flag
 from dl_split.core.settings import ABOUT, TYPES, WHERE_HELP, Role, Settings, is_repeated, settings_of
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 PATH = click.Path(readable=False)
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together[F: Callable[..., Any]](*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -22,15 +20,15 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def _value(name: str, metavar: str, help: str, **kwargs: Any) -> Callable[[F], F]:
+def _value[F: Callable[..., Any]](name: str, metavar: str, help: str, **kwargs: Any) -> Callable[[F], F]:
     return click.option(name, metavar=metavar, help=help, **kwargs)
 
 
-def switch(name: str, help: str) -> Callable[[F], F]:
+def switch[F: Callable[..., Any]](name: str, help: str) -> Callable[[F], F]:
     return click.option(name, is_flag=True, default=None, help=help)
 
 
-def formats(*names: str) -> Callable[[F], F]:
+def formats[F: Callable[..., Any]](*names: str) -> Callable[[F], F]:
     """`--format`, whose first choice is the default, and `--quiet`."""
     choices = click.Choice(names or ("terminal", "json"), case_sensitive=False)
     return together(
@@ -56,7 +54,7 @@ corrections = _value("--corrections", "FILE", "The corrections.  [default: corre
 running = together(files, corrections, root, workers)
 
 
-def _setting(name: str) -> Callable[[F], F]:
+def _setting[F: Callable[..., Any]](name: str) -> Callable[[F], F]:
     """A setting's flag, as `core/settings.py` declares it."""
     about, kind, default = ABOUT[name], TYPES[name], getattr(Settings(), name)
     help = about.help + " Repeatable." * is_repeated(name) + (f"  [default: {default}]" if default else "")

@@ -106,7 +106,7 @@ def table_lines(table: Table) -> list[str]:
     return [styled(table.title, "bold underline"), *columns(table.header, table.rows, table.numeric, gap=2), *note]
 
 
-def edit_lines(result: "dl_split.EditResult") -> list[str]:
+def edit_lines(result: dl_split.EditResult) -> list[str]:
     """What an edit changed, and the findings that are new with it."""
     lines = [topic("Changed", count(len(result.changed), "image")), *change_lines(result.changed)]
     if result.came_along:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_origin
+from typing import Any, Literal, get_origin
 
 import msgspec
 
@@ -49,8 +49,6 @@ _CLASHES = {
     ("order_by", "per_class"): "one order runs through all classes",
     **{("adopt", other): "an adopted split is not drawn" for other in ("count", "from_set", "order_by")},
 }
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +145,7 @@ def validated(settings: Settings) -> Settings:
         raise UsageError(f"--label-column cannot be used with --labels {settings.labels}.", "Use --labels tables.")
     try:
         "".encode(settings.encoding or "utf-8")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         remedy = "Name one such as cp1252, cp1251, gbk, big5, shift_jis or cp949."
         raise UsageError(f"--encoding {settings.encoding} is unknown.", remedy) from None
     sizes_of(settings)
@@ -208,7 +206,7 @@ def _as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _convert(value: Any, wanted: type[T] | Any, name: str, file: Path | None) -> T:
+def _convert[T](value: Any, wanted: type[T] | Any, name: str, file: Path | None) -> T:
     try:
         converted: T = msgspec.convert(value, wanted, strict=False)
     except msgspec.ValidationError as error:

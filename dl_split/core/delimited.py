@@ -68,7 +68,8 @@ def split_plain(data: bytes) -> dict[str, Sequence[str]] | None:
         for at, column in enumerate(columns.values()):
             own = cells[at:-1:width]
             # Cells that repeat share one string, which saves half the memory.
-            column += map(known.setdefault, own, own) if own[0] and len(set(own[:200])) < min(len(own), 150) else own
+            do_repeat = own[0] and len(set(own[:200])) < min(len(own), 150)
+            column += map(known.setdefault, own, own, strict=True) if do_repeat else own
     return dict(columns)
 
 

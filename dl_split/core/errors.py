@@ -27,7 +27,7 @@ class UsageError(DlSplitError):
 class UnclearLabelsError(UsageError):
     """The labels can be read in more than one way, and a guess could be wrong."""
 
-    def __init__(self, cause: str, remedy: str, readings: "Sequence[Reading]" = ()) -> None:
+    def __init__(self, cause: str, remedy: str, readings: Sequence[Reading] = ()) -> None:
         super().__init__(cause, remedy)
         self.readings = tuple(readings)
 

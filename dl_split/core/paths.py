@@ -147,7 +147,7 @@ class PathMatcher:
         return names.union(map(without_extension, names))
 
     @staticmethod
-    def _by_ending(parts: list[str], index: "_Endings") -> list[int]:
+    def _by_ending(parts: list[str], index: _Endings) -> list[int]:
         ending = "/".join(parts)
         if rows := index.whole.get(ending) or index.partial.get(ending):
             return rows
@@ -155,11 +155,11 @@ class PathMatcher:
         return next(filter(None, longer), [])
 
     @cached_property
-    def _with_extension(self) -> "_Endings":
+    def _with_extension(self) -> _Endings:
         return _Endings(self.paths, _loosely)
 
     @cached_property
-    def _without_extension(self) -> "_Endings":
+    def _without_extension(self) -> _Endings:
         return _Endings(self.paths, lambda path: _loosely(without_extension(path)))
 
 

@@ -2,17 +2,15 @@
 
 import pickle
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from dl_split.core.spool import Spool
-
-T = TypeVar("T")
 
 _IN_MEMORY = 300_000
 
 
 @dataclass(slots=True)
-class Shelved(Generic[T]):
+class Shelved[T]:
     spool: Spool
     number: int
 
@@ -27,11 +25,11 @@ class Shelf:
     def __init__(self) -> None:
         self._room, self._spool = _IN_MEMORY, Spool()
 
-    def put(self, value: T, objects: int = 1) -> T | Shelved[T]:
+    def put[T](self, value: T, objects: int = 1) -> T | Shelved[T]:
         self._room -= objects
         return value if self._room >= 0 else Shelved(self._spool, self._spool.add([pickle.dumps(value)]))
 
 
-def taken(kept: T | Shelved[T]) -> T:
+def taken[T](kept: T | Shelved[T]) -> T:
     value: T = pickle.loads(kept.spool.read(kept.number)) if isinstance(kept, Shelved) else kept
     return value

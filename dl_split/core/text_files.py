@@ -23,7 +23,7 @@ def read_bytes(file: Path, limit: int = -1) -> bytes:
         raise InputError(f"Cannot read {file}: {error.strerror}.", "Check the path and its rights.") from None
 
 
-def decode(data: bytes, file: Path, code_page: "CodePage | None" = None) -> str:
+def decode(data: bytes, file: Path, code_page: CodePage | None = None) -> str:
     """The text of a file in Unicode or a Windows code page."""
     encoding = _detected(data, _ENCODINGS + _CODE_PAGES)
     if code_page and encoding not in _ENCODINGS:
@@ -43,7 +43,7 @@ def _detected(data: bytes, choices: Sequence[str]) -> str:
     )
 
 
-def read_text(file: Path, code_page: "CodePage | None" = None) -> str:
+def read_text(file: Path, code_page: CodePage | None = None) -> str:
     return decode(read_bytes(file), file, code_page)
 
 

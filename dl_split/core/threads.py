@@ -3,16 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 MOST_THREADS = 8
 """Each thread holds a batch in memory, and they all share the lock between their calls."""
 
 
-def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int) -> Iterator[Result]:
+def in_threads[Task, Result](work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int) -> Iterator[Result]:
     """Like `map`. Few tasks are started ahead, so results don't pile up and Ctrl-C has little to wait for."""
     jobs = min(jobs, MOST_THREADS)
     if jobs <= 1:

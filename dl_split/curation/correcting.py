@@ -59,7 +59,10 @@ class Corrector:
             return Correction(Kind.LABEL, image, spelled[labels[row]], *was)
 
         return self._replacing(
-            before, (Kind.LABEL,), [[row] for row in labels], map(correction, labels, self._named(list(labels)))
+            before,
+            (Kind.LABEL,),
+            [[row] for row in labels],
+            map(correction, labels, self._named(list(labels)), strict=True),
         )
 
     def exclude(self, before: Corrections, rows: Sequence[int], reason: str) -> Corrections:
@@ -116,7 +119,9 @@ class Corrector:
     def _named(self, rows: Sequence[int]) -> list[Named]:
         table = self.target.table
         paths, hashes = table.path[list(rows)].tolist(), table.sha256[list(rows)].tolist()
-        named = list(map(Named, paths, hashes, self._alike[list(rows)].tolist(), self._fingerprints.of(hashes)))
+        named = list(
+            map(Named, paths, hashes, self._alike[list(rows)].tolist(), self._fingerprints.of(hashes), strict=True)
+        )
         self._row_of.update(zip(named, rows, strict=True))
         return named
 

@@ -42,7 +42,7 @@ class ExistingSplit:
         column[self.rows[order]] = self.split[order]
         return column
 
-    def once_each(self) -> "ExistingSplit":
+    def once_each(self) -> ExistingSplit:
         """Each row in its earliest split alone."""
         rows = np.unique(self.rows)
         return ExistingSplit(rows, self.earliest(int(rows.max(initial=0)) + 1)[rows], self.findings)

@@ -94,7 +94,7 @@ def recognise(
 
 
 def _pair_by(signs: Sequence[Sign], old: Images, found: Images, same: Ints) -> None:
-    def images(table: Images, rows: Ints) -> "zip[tuple[int, str, str]]":
+    def images(table: Images, rows: Ints) -> zip[tuple[int, str, str]]:
         return zip(rows.tolist(), table.path[rows].tolist(), table.sha256[rows].tolist(), strict=True)
 
     unclaimed = np.ones(len(old.path), bool)

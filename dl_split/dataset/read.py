@@ -164,7 +164,7 @@ def _labels_that_arrived(evidence: Evidence) -> tuple[Finding, ...]:
     """A data set that had no labels keeps being read so, but its user should hear of new ones."""
     try:
         labels = read_labels(replace(evidence, settings=replace(evidence.settings, labels="auto")))
-    except (DlSplitError, UndecidedError):
+    except DlSplitError, UndecidedError:
         return ()
     if labels.source == "none":
         return ()

@@ -43,7 +43,7 @@ class Column(NamedTuple):
     values: list[str]
 
     @classmethod
-    def of(cls, cells: Iterable[str]) -> "Column":
+    def of(cls, cells: Iterable[str]) -> Column:
         index: dict[str, int] = {}
         return cls(ints([index.setdefault(cell, len(index)) for cell in cells]), list(index))
 

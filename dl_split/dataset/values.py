@@ -65,7 +65,7 @@ class Values:
         self._flags = dict(flags or {})
         self._measure = measure
 
-    def of(self, table: ImageTable, **flags: Callable[[], Bools]) -> "Values":
+    def of(self, table: ImageTable, **flags: Callable[[], Bools]) -> Values:
         """The values of a later state of the same images."""
         return Values(table, lambda: self.measured, self._flags | flags)
 

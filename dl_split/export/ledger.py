@@ -77,7 +77,7 @@ def _parsed(data: bytes, folder: Path) -> Iterator[tuple[str, Entry]]:
     steps = "/".join(["", *columns["path"], ""]).replace(os.sep, "/")
     if columns["path"] and ("/../" in steps or "//" in steps or (os.name == "nt" and ":" in steps)):
         raise InputError(f"{folder / LEDGER} names a path outside the export.", remedy)
-    return zip(columns["path"], map(Entry, *(columns[name] for name in _COLUMNS[1:])), strict=True)
+    return zip(columns["path"], map(Entry, *(columns[name] for name in _COLUMNS[1:]), strict=True), strict=True)
 
 
 def write_ledger(folder: Path, rows: Iterator[Row]) -> None:

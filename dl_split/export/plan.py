@@ -64,7 +64,7 @@ class Extras:
 
 def items_of(table: ImageTable, chosen: Bools, extras: Extras, annotations: Annotations | None) -> list[Item]:
     rows = np.flatnonzero(chosen)
-    items = list(map(Item, rows.tolist(), table.split[rows].tolist()))
+    items = list(map(Item, rows.tolist(), table.split[rows].tolist(), strict=True))
     in_train = chosen & (table.split == TRAIN)
     if extras.variants:
         _need_codecs(table, in_train)

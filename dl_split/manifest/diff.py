@@ -17,7 +17,7 @@ def changes_in(column: str, before: Values, after: Values, rows: Ints, old_rows:
     """Where a column differs between these rows of `after` and the same images' rows of `before`."""
     was, now = before.column(column)[old_rows], after.column(column)[rows]
     differs = was != now
-    return tuple(map(Change, after.table.path[rows[differs]], was[differs], now[differs]))
+    return tuple(map(Change, after.table.path[rows[differs]], was[differs], now[differs], strict=True))
 
 
 def image_differences(old: Manifest, new: Manifest, scanner: Scanner) -> dict[str, tuple[Change, ...]]:

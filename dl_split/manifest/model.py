@@ -71,7 +71,7 @@ class Manifest:
         if file := self.record.corrections_file:
             return Corrections(parse_corrections(self.used_corrections, file), file)
         rows = self.table.take(self.table.corrected != "")
-        images = map(Named, rows.path.tolist(), rows.sha256.tolist())
+        images = map(Named, rows.path.tolist(), rows.sha256.tolist(), strict=True)
         return Corrections(
             tuple(
                 Correction(Kind.LABEL, image, cell.removeprefix(CORRECTED))

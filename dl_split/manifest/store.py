@@ -65,7 +65,7 @@ def stamps_of(folder: Path, names: tuple[str, ...] = STATE_FILES) -> Stamps:
         for file in (folder / _DECIDED / name, folder / name):
             try:
                 status = file.stat()
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             if status.st_size:
                 stamps[name] = (status.st_size, status.st_mtime_ns, status.st_ino)
@@ -78,7 +78,7 @@ def read_current(folder: Path, name: str) -> bytes:
     for file in (folder / _DECIDED / name, folder / name):
         try:
             return file.read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             continue
     return b""
 

@@ -22,7 +22,7 @@ class Batch(NamedTuple):
     max_pixels: int
     alone: bool = False
 
-    def only(self, rows: list[int]) -> "Batch":
+    def only(self, rows: list[int]) -> Batch:
         """Some of these files, to be read while nothing else is."""
         return self._replace(rows=rows, files=[self.files[self.rows.index(row)] for row in rows], alone=True)
 

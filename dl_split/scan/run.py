@@ -6,14 +6,11 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 from dl_split.core.options import Options
 from dl_split.scan.cache import Cache, cache_file
 from dl_split.scan.cache_limit import cache_limit, kept_within
 from dl_split.scan.processes import Processes
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +22,7 @@ class Run:
     """Whether a file with a known stamp is taken to have the known content."""
 
 
-def carry_out(work: Callable[[Run], T], options: Options) -> T:
+def carry_out[T](work: Callable[[Run], T], options: Options) -> T:
     """Do `work` with the user's cache. If that cache fails, do it again with a temporary one."""
     file, limit = cache_file(), cache_limit()
     try:

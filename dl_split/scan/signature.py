@@ -40,7 +40,7 @@ def signatures(thumbnails: Sequence[Thumbnail]) -> NDArray[np.uint8]:
     for side, rows in ((OUTLINE_SIDE, np.flatnonzero(is_tiny)), (TEXTURE_SIDE, np.flatnonzero(~is_tiny))):
         for start in range(0, len(rows), BATCH):
             batch = rows[start : start + BATCH]
-            pictures = stack([thumbnails[row].grey for row in batch], 0.5, side)
+            pictures = stack([thumbnails[row].grey for row in batch.tolist()], 0.5, side)
             views(described)[batch] = _describe(pictures)
     return described
 

@@ -26,7 +26,7 @@ class Thumbnail:
         return self.colour.tobytes() + self.grey.tobytes()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Thumbnail":
+    def from_bytes(cls, stored: bytes) -> Thumbnail:
         pixels = np.frombuffer(stored, np.uint8)
         colour, grey = pixels[: COLOUR_SIDE**2 * 3], pixels[COLOUR_SIDE**2 * 3 :]
         side = isqrt(len(grey))

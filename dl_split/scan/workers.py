@@ -6,13 +6,11 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from importlib import import_module
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from dl_split.core.errors import UsageError
 from dl_split.scan.batch import Batch, BatchResult
 from dl_split.scan.processes import Processes
-
-T = TypeVar("T")
 
 
 class LocalWorkers:
@@ -25,7 +23,7 @@ class LocalWorkers:
     def submit(self, batch: Batch) -> Future[BatchResult]:
         return self.call(_read_batch, batch)
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+    def call[T](self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         self._has_begun = True
         try:
             future: Future[T] = self._processes.pool(self.jobs).submit(function, *arguments)
@@ -39,7 +37,7 @@ class LocalWorkers:
         for _ in range(self.jobs):
             self.call(_import, modules)
 
-    def spread(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+    def spread[T](self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Like `starmap`. Few tasks are started ahead, so that their arguments don't pile up."""
         started: deque[Future[T]] = deque()
         for arguments in tasks:
@@ -86,11 +84,8 @@ class DaskWorkers:
 Workers = LocalWorkers | DaskWorkers
 
 
-W = TypeVar("W", bound=Workers)
-
-
 @contextmanager
-def abandoned_on_error(workers: W) -> Iterator[W]:
+def abandoned_on_error[W: Workers](workers: W) -> Iterator[W]:
     """An error, or Ctrl-C, does not wait for the work that is under way."""
     try:
         yield workers

@@ -48,7 +48,7 @@ def split_score(outcomes: Outcomes, has_anomaly_scores: bool = False) -> SplitSc
         escapes=rate(~outcomes.called_bad[bad], group[bad]),
         false_rejects=rate(outcomes.called_bad[good], group[good]),
         auroc=_auroc(outcomes.score[good], outcomes.score[bad]) if has_anomaly_scores else None,
-        classes=dict(zip(names, map(ClassScore, precisions, recalls), strict=True)),
+        classes=dict(zip(names, map(ClassScore, precisions, recalls, strict=True), strict=True)),
         confusion=confusion,
     )
 

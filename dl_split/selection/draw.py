@@ -136,8 +136,8 @@ def _in_order(problem: Problem, order: Ints) -> Ints:
     bins = np.zeros(len(order), np.int64)
     start = 0
     for place, boundary in enumerate(np.cumsum(wanted).tolist()):
-        end = min(int(np.searchsorted(middles, boundary, side="right")), len(order) - needs_one[place + 1 :].sum())
-        end = max(end, start + needs_one[place])
+        end = min(int(np.searchsorted(middles, boundary, side="right")), len(order) - int(needs_one[place + 1 :].sum()))
+        end = max(end, start + int(needs_one[place]))
         bins[order[start:end]] = place
         start = end
     return bins

@@ -39,7 +39,7 @@ class Refinement:
             if self._scoring.errors(self.held)[1]:
                 self._descend(sizes > 0, size_weight * factor)
 
-    def again(self, scoring: Scoring) -> "Refinement":
+    def again(self, scoring: Scoring) -> Refinement:
         """A copy that is refined under other weights. Its sizes may stray at first, to get past a dead end."""
         copy = Refinement(scoring, self._kinds, self._allowed, self.counts.copy(), self.held.copy())
         for size_weight in (0, 4, 64):

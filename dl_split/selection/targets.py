@@ -58,7 +58,7 @@ class Target:
         weights = [Fraction(max(size, 0)).limit_denominator(10**6) for size in reached.tolist()]
         return np.array(largest_remainder(int(quotas.sum()), weights))
 
-    def without(self, rows: Bools) -> "Target":
+    def without(self, rows: Bools) -> Target:
         return Target(np.where(rows, -1, self.pool), self.sizes)
 
     def amounts(self, rows: Ints, stratum: Ints, amount: Ints, strata: int) -> Floats:

@@ -49,13 +49,13 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Not:
-    operand: "Filter"
+    operand: Filter
 
 
 @dataclass(frozen=True, slots=True)
 class Junction:
     operator: str
-    operands: tuple["Filter", ...]
+    operands: tuple[Filter, ...]
 
 
 Filter = Flag | Comparison | Not | Junction

@@ -83,10 +83,11 @@ def _compared(population: Population, runtime: ImageTable, pictures: Pictures) -
     is_strange[union(variation.outside)] = True
 
     def stranger(row: int) -> Stranger:
-        steps = properties[row] - properties[nearest[row]]
+        near = int(nearest[row])
+        steps = properties[row] - properties[near]
         trait = list(TRAITS.values())[np.abs(steps).argmax()]
         reason = "other content" if is_layout[row] else trait.more if steps[np.abs(steps).argmax()] > 0 else trait.less
-        paths = runtime.path[row - len(train)], population.table.path[train[nearest[row]]]
+        paths = runtime.path[row - len(train)], population.table.path[int(train[near])]
         return Stranger(*paths, round(float(novelty[row]), 2), reason if is_strange[row] else "represented")
 
     ranked = len(train) + np.lexsort((-novelty[~is_train], ~is_strange[~is_train]))
@@ -118,7 +119,8 @@ def _standardised(traits: Mapping[str, Floats], is_train: Bools) -> NDArray[np.f
     for at, (name, values) in enumerate(traits.items()):
         if len(known := values[is_train & ~np.isnan(values)]) >= _FEWEST_GROUPS:
             low, usual, high = np.quantile(known, (0.02, 0.5, 0.98))
-            columns[:, at] = np.nan_to_num((values - usual) / max((high - low) / 4, TRAITS[name].margin(usual)))
+            spread = np.maximum((high - low) / 4, TRAITS[name].margin(np.asarray(usual)))
+            columns[:, at] = np.nan_to_num((values - usual) / spread)
     return columns
 
 

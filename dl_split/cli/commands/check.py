@@ -45,7 +45,7 @@ def command(target: tuple[str, ...], **given: Any) -> None:
         raise click.exceptions.Exit(GATE_FAILED)
 
 
-def _for_ci(result: "dl_split.CheckResult", form: str, strict: bool) -> str:
+def _for_ci(result: dl_split.CheckResult, form: str, strict: bool) -> str:
     if form == "junit":
         return junit.to_junit(result.target.name, result.findings, failing(strict))
     if form == "github":
@@ -54,7 +54,7 @@ def _for_ci(result: "dl_split.CheckResult", form: str, strict: bool) -> str:
     return markdown.check_markdown(title, result.summary, result.findings, result.tally, result.pairs)
 
 
-def view(result: "dl_split.CheckResult") -> list[str]:
+def view(result: dl_split.CheckResult) -> list[str]:
     leaks = [found for found in result.findings if found.code == "leak"]
     others = [found for found in result.findings if found.code != "leak"]
     verdict = topic(

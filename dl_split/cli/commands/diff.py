@@ -28,7 +28,7 @@ def command(first: str, second: str, **given: Any) -> None:
     present(call(dl_split.diff, given, first, second), given, view)
 
 
-def view(result: "dl_split.DiffResult") -> list[str]:
+def view(result: dl_split.DiffResult) -> list[str]:
     parts: list[list[str]] = [
         [topic("Setting", f"{name}: {old} -> {new}") for name, (old, new) in result.settings.items()]
     ]

@@ -16,7 +16,7 @@ from dl_split.export.options import FILE_MODES, FLIPS, FORMATS, Augmentation
 _DEFAULT = Augmentation()
 
 
-def _amount(name: str, metavar: str, help: str) -> Callable[[options.F], options.F]:
+def _amount[F: Callable[..., Any]](name: str, metavar: str, help: str) -> Callable[[F], F]:
     return click.option(f"--{name}", metavar=metavar, type=float, help=f"{help}  [default: {getattr(_DEFAULT, name)}]")
 
 
@@ -58,7 +58,7 @@ def command(splits: str, out: str, **given: Any) -> None:
     present(call(dl_split.export_split, given, splits, out), given, view)
 
 
-def view(result: "dl_split.ExportResult") -> list[str]:
+def view(result: dl_split.ExportResult) -> list[str]:
     lines: list[str] = [topic(split.name, _contents(split)) for split in result.splits]
     if result.classes:
         lines.append(topic("Classes", some(result.classes, 8)))
@@ -72,6 +72,6 @@ def view(result: "dl_split.ExportResult") -> list[str]:
     return paragraphs(lines, finding_lines(result.findings), ending)
 
 
-def _contents(split: "dl_split.ExportedSplit") -> str:
+def _contents(split: dl_split.ExportedSplit) -> str:
     kinds = {"image": split.images, "repeat": split.repeats, "variant": split.variants}
     return ", ".join(count(number, kind) for kind, number in kinds.items() if number)

@@ -30,6 +30,6 @@ def command(images: tuple[str, ...], **given: Any) -> None:
     present(call(dl_split.init, given, images), given, view)
 
 
-def view(result: "dl_split.InitResult") -> list[str]:
+def view(result: dl_split.InitResult) -> list[str]:
     written = outcome(result.dry_run, "Wrote", f"{nearby(result.file)}; run `dl-split split` to use it")
     return paragraphs(result.text.splitlines() if result.dry_run else (), [written])

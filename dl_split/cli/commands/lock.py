@@ -28,7 +28,7 @@ def command(splits: str, **given: Any) -> None:
     present(call(dl_split.lock, given, splits), given, view)
 
 
-def view(result: "dl_split.LockResult") -> list[str]:
+def view(result: dl_split.LockResult) -> list[str]:
     state = "stay in train and val" if result.locked else "may leave train and val again"
     text = f"{nearby(result.folder)}: {count(result.images, 'image')} {state}"
     return [outcome(result.dry_run, "Locked" if result.locked else "Unlocked", text)]

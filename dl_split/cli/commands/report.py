@@ -50,12 +50,12 @@ def command(target: tuple[str, ...], **given: Any) -> None:
         present(result, given, view)
 
 
-def view(result: "dl_split.ReportResult") -> list[str]:
+def view(result: dl_split.ReportResult) -> list[str]:
     ending = [topic("Summary", result.summary), *([topic("File", nearby(result.html))] if result.html else [])]
     return paragraphs(*map(table_lines, _report_tables(result)), finding_lines(result.findings), ending)
 
 
-def _report_tables(result: "dl_split.ReportResult") -> Iterable[Table]:
+def _report_tables(result: dl_split.ReportResult) -> Iterable[Table]:
     from dl_split.report.coverage_tables import coverage_tables  # It loads NumPy, which --help can do without.
 
     return tally_table(result.tally, result.coverage.splits), *coverage_tables(result.coverage, result.against)

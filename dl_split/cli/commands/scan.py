@@ -32,7 +32,7 @@ def command(images: tuple[str, ...], **given: Any) -> None:
     present(call(dl_split.scan_images, given, images), given, partial(view, images))
 
 
-def view(images: Sequence[str], result: "dl_split.ScanResult") -> list[str]:
+def view(images: Sequence[str], result: dl_split.ScanResult) -> list[str]:
     kinds = {"Classes": result.classes, "Formats": result.formats, "Sizes": result.sizes}
     found = [
         topic(name, some([f"{key} ({n:,})" for key, n in counts.items()], 8))

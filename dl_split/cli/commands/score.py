@@ -62,17 +62,17 @@ def command(splits: str, predictions: str, **given: Any) -> None:
         raise click.exceptions.Exit(GATE_FAILED)
 
 
-def view(result: "dl_split.ScoreResult") -> list[str]:
+def view(result: dl_split.ScoreResult) -> list[str]:
     opening = [topic(name, text) for name, text in _how_read(result).items()]
     ending = topic("Summary", result.summary) if result.passed else topic("Failed", result.summary, "bold red")
     return paragraphs(opening, *map(table_lines, _score_tables(result)), finding_lines(result.findings), [ending])
 
 
-def _score_tables(result: "dl_split.ScoreResult") -> Iterable[Table]:
+def _score_tables(result: dl_split.ScoreResult) -> Iterable[Table]:
     return (table for table in score_tables(result.splits, result.by, result.mistakes, result.unit) if table.rows)
 
 
-def _how_read(result: "dl_split.ScoreResult") -> dict[str, str]:
+def _how_read(result: dl_split.ScoreResult) -> dict[str, str]:
     lines = {"Read": f"{result.read}; --column picks another"}
     if threshold := result.threshold:
         lines["Bad"] = f"scores above the threshold {threshold.value:.6g}: {threshold.how}"

@@ -106,7 +106,7 @@ def list_sets(target: tuple[str, ...], **given: Any) -> None:
     present(call(dl_split.list_sets, given, target), given, view)
 
 
-def view(result: "dl_split.SetsResult") -> list[str]:
+def view(result: dl_split.SetsResult) -> list[str]:
     if any(one.images is not None for one in result.sets):
         rows = [
             (s.name, "-" if s.images is None else f"{s.images:,}", numbers(s.labels, 4), s.definition)

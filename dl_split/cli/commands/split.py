@@ -37,7 +37,7 @@ def command(images: tuple[str, ...], **given: Any) -> None:
     present(call(dl_split.split, given, images), given, view)
 
 
-def view(result: "dl_split.SplitResult") -> list[str]:
+def view(result: dl_split.SplitResult) -> list[str]:
     read = understanding_lines(result.read, result.grouping)
     if result.selection:
         read.append(topic("Options", "; ".join(f"{name} {value}" for name, value in result.selection.items())))

@@ -43,7 +43,7 @@ class MaskClasses(NamedTuple):
     is_colour: bool
 
     @classmethod
-    def of(cls, mask: Texts, values: Mapping[str, tuple[int, ...]]) -> "MaskClasses":
+    def of(cls, mask: Texts, values: Mapping[str, tuple[int, ...]]) -> MaskClasses:
         painted = _of_classes(mask, {path: _painted(path, found) for path, found in values.items()})
         used = set[int]().union(*painted.values())
         # As in VOC, white among small indices marks outlines that belong to no class.

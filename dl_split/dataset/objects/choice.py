@@ -70,7 +70,7 @@ def _in_light_of(one: Candidate, linked: Pairs, length: int) -> Candidate:
 
 def _are_classes(one: Candidate, label: Ints) -> bool:
     own = label[one.rows]
-    return own.min() >= 0 and distinct(own) == distinct(own, one.family) == len(one.sizes)
+    return int(own.min()) >= 0 and distinct(own) == distinct(own, one.family) == len(one.sizes)
 
 
 def _are_views(one: Candidate, all_candidates: Sequence[Candidate], length: int) -> bool:

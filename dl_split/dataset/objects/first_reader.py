@@ -26,7 +26,7 @@ def ids_by_depth(paths: Texts, depth: int) -> Texts:
         ends = [number.end() for number in _NUMBER.finditer(name) if not number["day"]]
         return name[: ends[depth - 1]] if len(ends) >= depth else ""
 
-    return texts(map(prefix, paths.tolist(), roboflow_sources(paths, with_extension=False).tolist()))
+    return texts(map(prefix, paths.tolist(), roboflow_sources(paths, with_extension=False).tolist(), strict=True))
 
 
 def _name(folder: str, name: str) -> str:

@@ -192,7 +192,7 @@ class NameSearch:
             return True
         # Where a few endings such as `top` and `side` end all names, one family with two of them is sign enough.
         tail = self._codes(rows, range(end, len(self.tokens.in_name)))
-        return tail.max() < min(FEW, len(rows) // 2) and bool(spanning(family, tail).any())
+        return bool(tail.max() < min(FEW, len(rows) // 2) and spanning(family, tail).any())
 
     def _across_shapes(self, tag: str, places: list[tuple[Ints, int]]) -> Iterator[Candidate]:
         """A serial such as `SN48100` may stand at another place in each camera's names."""

@@ -23,7 +23,7 @@ class Variant(NamedTuple):
     noise_seed: int = 0
     is_mask: bool = False
 
-    def for_mask(self) -> "Variant | None":
+    def for_mask(self) -> Variant | None:
         return self.warp and Variant(self.warp, is_mask=True)
 
 

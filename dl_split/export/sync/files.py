@@ -32,7 +32,7 @@ def write_text(file: str, pieces: Iterable[bytes]) -> Written:
     return "", stamp_of(os.lstat(file))
 
 
-def _write(file: str, recipe: str, sha256: str, source: Any, rendering: "tuple[Variant, int, str] | None") -> Written:
+def _write(file: str, recipe: str, sha256: str, source: Any, rendering: tuple[Variant, int, str] | None) -> Written:
     content = ""
     if rendering:
         content = _write_variant(_read(source, sha256), file, *rendering)
@@ -43,7 +43,7 @@ def _write(file: str, recipe: str, sha256: str, source: Any, rendering: "tuple[V
     return content, stamp_of(os.lstat(file))
 
 
-def _write_variant(original: bytes, file: str, variant: "Variant", bits: int, drafts: str) -> str:
+def _write_variant(original: bytes, file: str, variant: Variant, bits: int, drafts: str) -> str:
     from dl_split.export.augment.pixels import render  # A worker that only copies needs no NumPy.
 
     data = render(original, variant, os.path.splitext(file)[1], bits)

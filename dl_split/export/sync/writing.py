@@ -17,9 +17,7 @@ _LONG_TEXT = 2**18
 _BATCH, _SLOW_BATCH = 256, 16
 
 
-def written(
-    run: Run, plan: Plan, paths: list[str], place: Callable[[str], str], drafts: str
-) -> Generator[Written, None, None]:
+def written(run: Run, plan: Plan, paths: list[str], place: Callable[[str], str], drafts: str) -> Generator[Written]:
     """Write these files, and tell of each in turn."""
     jobs, root, files = run.options.jobs, str(plan.table.root), plan.files
     has_variants = any(item.variant for item in plan.items)

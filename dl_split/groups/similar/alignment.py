@@ -42,7 +42,7 @@ def fitted(fixed: Stack, moving: Stack, warps: Warps, steps: int) -> tuple[Warps
 
 
 def chained(outer: Warps, inner: Warps) -> Warps:
-    both = outer[..., :2] @ inner
+    both: Warps = outer[..., :2] @ inner
     both[..., 2] += outer[..., 2]
     return both
 

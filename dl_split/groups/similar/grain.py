@@ -74,7 +74,7 @@ def shared_grain(firsts: Images, seconds: Images, warps: Warps, enough: Floats) 
 def _aligned(pairs: list[_Patches]) -> list[_Patches]:
     own, theirs = (evened(detail(blur(each, 0.7), 2), 0.15) for each in _stacked(pairs))
     nudges = fitted(own, theirs, np.tile(IDENTITY, (len(own), 1, 1)), 2)[0]
-    return list(map(_Patches.nudged, pairs, _by_pair(nudges, pairs)))
+    return list(map(_Patches.nudged, pairs, _by_pair(nudges, pairs), strict=True))
 
 
 def _shares(pairs: list[_Patches]) -> list[float]:

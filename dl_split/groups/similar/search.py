@@ -87,7 +87,8 @@ class Search:
             linker.take_over(*close_ups.between_images(theirs.linked, theirs.measures))
             linker.close_ups = close_ups.without_films(theirs.elusive, is_new)
         # Two usual images have nothing more to show when equalised, but the flaws of their camera.
-        is_harsh = np.isin(np.arange(len(is_new)), found.equalised["image"][found.equalised["is_harsh"]])
+        is_harsh: Bools = np.zeros(len(is_new), bool)
+        is_harsh[found.equalised["image"]] = found.equalised["is_harsh"]
         if closer := self._among_close_ups(found.equalised, is_new & (is_harsh | is_harsh[~is_new].any()), has_crowd):
             close_ups, theirs = closer
             linked, measures = close_ups.between_images(theirs.linked, theirs.measures)

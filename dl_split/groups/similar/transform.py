@@ -61,4 +61,4 @@ def describe(warps: Warps, first_sizes: Ints, second_sizes: Ints) -> Texts:
         return ", ".join(filter(None, parts)) or "same"
 
     columns = *transform_of(warps, first_sizes, second_sizes), zoom_of(warps), np.hypot(*warps[:, :, 2].T) / 2
-    return texts(map(words, *(column.tolist() for column in columns)))
+    return texts(map(words, *(column.tolist() for column in columns), strict=True))

@@ -1,6 +1,7 @@
 """What an update changed, as counts and as findings."""
 
 from collections.abc import Iterator
+from typing import SupportsInt
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def count_changes(old: Manifest, new: Manifest, old_row: Ints) -> dict[str, int]
     olds = old_row[rows]
     before, after, present = old.table.take(olds), new.table.take(rows), ~new.missing[rows]
     was_placed = before.waiting & ~after.waiting & (after.reason == "")
-    counts = {
+    counts: dict[str, SupportsInt] = {
         "added": len(new.table) - len(rows),
         "gone": len(old.table) - len(rows) + np.sum(~present & ~old.missing[olds]),
         "back": np.sum(present & old.missing[olds]),

@@ -4,7 +4,6 @@ import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -17,10 +16,8 @@ from dl_split.manifest.update.request import Request
 from dl_split.scan.run import Run
 from dl_split.scan.walk import Listing
 
-T = TypeVar("T")
 
-
-def recall(run: Run, request: Request, listing: Listing, kind: type[T]) -> T | None:
+def recall[T](run: Run, request: Request, listing: Listing, kind: type[T]) -> T | None:
     folder, actions = request.snapshot.folder, request.actions
     if request.draws or actions.redraw_val or actions.relink or not is_settled(folder):
         return None

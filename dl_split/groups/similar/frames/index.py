@@ -47,7 +47,7 @@ class Cell:
     half_squares: NDArray[np.int32]
     """Rounding leaves lengths unequal, by enough to misrank near vectors if products alone were used."""
 
-    def part(self, members: Ints) -> "Cell":
+    def part(self, members: Ints) -> Cell:
         vectors = self.vectors.take(members, axis=0)
         return Cell(self.rows[members], self.orientations[members], vectors, self.half_squares[members])
 

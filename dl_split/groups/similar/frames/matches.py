@@ -26,7 +26,7 @@ class Neighbours:
     """One minus the cosine."""
 
     @classmethod
-    def of(cls, matches: Matches) -> "Neighbours":
+    def of(cls, matches: Matches) -> Neighbours:
         distance, row, orientation = _unpack(matches)
         row[row == _NO_ROW] = -1
         return cls(row.astype(np.int32), orientation.astype(np.int8), (distance / LENGTH**2).astype(np.float32))

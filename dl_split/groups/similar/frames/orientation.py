@@ -4,20 +4,17 @@ The number's bits are three steps, taken in this order: transpose, mirror left t
 """
 
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.scan.signature import FREQUENCIES
 
-Value = TypeVar("Value", bound=np.generic)
-
 ORIENTATIONS = 8
 MIRROR_COLUMNS, MIRROR_ROWS, TRANSPOSE = 1, 2, 4
 
 
-def orient(picture: NDArray[Value], orientation: int) -> NDArray[Value]:
+def orient[Value: np.generic](picture: NDArray[Value], orientation: int) -> NDArray[Value]:
     """Flip and turn the first two axes."""
     if orientation & TRANSPOSE:
         picture = picture.swapaxes(0, 1)
@@ -26,7 +23,7 @@ def orient(picture: NDArray[Value], orientation: int) -> NDArray[Value]:
     return picture[::-1] if orientation & MIRROR_ROWS else picture
 
 
-def orient_vectors(vectors: NDArray[Value], orientation: int) -> NDArray[Value]:
+def orient_vectors[Value: np.generic](vectors: NDArray[Value], orientation: int) -> NDArray[Value]:
     """Rows of cosine coefficients, as they would be had their pictures been oriented."""
     order, signs = _effect_on_coefficients(orientation)
     return np.asarray(np.multiply(vectors.take(order, axis=1), signs), vectors.dtype)

@@ -39,7 +39,7 @@ class CloseUps:
     @classmethod
     def of(cls, whole: Images, subjects: Subjects, cache: Cache, spread: Spread) -> Self:
         pictures = whole.ids[subjects["image"]].tolist()
-        keys = list(map(close_up_key, pictures, subjects["region"]))
+        keys = list(map(close_up_key, pictures, subjects["region"], strict=True))
         known = cache.ids(keys)
         lacking = ints(at for at, key in enumerate(keys) if key not in known)
 
