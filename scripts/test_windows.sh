@@ -10,15 +10,15 @@ for program in wine micromamba; do
 done
 
 home=$PWD/.venv-windows
+version=$(cat .python-version)
 export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe="
 
 if [ ! "$home/installed" -nt pyproject.toml ]; then
     rm -rf "$home"
-    # Later versions of Python call functions that Wine 8 lacks.
-    micromamba create --quiet --yes --prefix "$home/python" --platform win-64 --channel conda-forge python=3.11
+    micromamba create --quiet --yes --prefix "$home/python" --platform win-64 --channel conda-forge "python=$version"
     # Dask is left out, since it never finishes starting under Wine.
     # pip judges markers by the host, so what only Windows needs is named here.
-    .venv/bin/python -m pip install --quiet --platform win_amd64 --python-version 3.11 --only-binary=:all: \
+    .venv/bin/python -m pip install --quiet --platform win_amd64 --python-version "$version" --only-binary=:all: \
         --target "$home/python/Lib/site-packages" ".[test,deep,heic]" colorama pip tzdata
     # The tests run on the source, as it is now.
     rm -r "$home/python/Lib/site-packages/dl_split"
@@ -28,6 +28,9 @@ if [ ! "$home/installed" -nt pyproject.toml ]; then
         printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$home/random.def"
         x86_64-w64-mingw32-ld --shared --entry 0 "$home/random.def" -o "$home/python/bcryptprimitives.dll"
     fi
+    # Python does without these two, which call functions that Wine 8 lacks.
+    rm "$home/python/DLLs/_wmi.pyd"
+    echo "import _winapi; vars(_winapi).pop('CopyFile2', None)" >"$home/python/Lib/site-packages/wine.pth"
     echo "Z:$PWD" >"$home/python/Lib/site-packages/dl_split.pth"
     touch "$home/installed"
 fi

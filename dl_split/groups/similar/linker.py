@@ -93,7 +93,7 @@ class Linker:
         sizes = np.bincount(self._group)[self._group]
         smaller = np.minimum(sizes[candidates["image"]], sizes[candidates["other"]])
         # Between large groups, a pair that is merely warped or striking would chain look-alikes.
-        is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & (smaller <= 2))
+        is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & (smaller == 1))
         stands_out = candidates["stands_out"] | (rules.is_striking(pairs) & (smaller < CLUMP))
         is_ahead = candidates["by_spots"] & (stands_out | candidates["leads"])
         # A background can only count against a pair, and many folders never need it measured.
