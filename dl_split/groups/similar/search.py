@@ -132,7 +132,8 @@ class Search:
     @cached_property
     def _spots(self) -> AllSpots:
         aspects = np.clip(self.images.sizes[:, 0] / self.images.sizes[:, 1], 1 / WIDEST, WIDEST)
-        return AllSpots(*self.scanner.spots(self.images.ids), np.sqrt(aspects))
+        spots, image = self.scanner.spots(self.images.ids)
+        return AllSpots(spots, image, np.sqrt(aspects, dtype=np.float32)[image])
 
     @cached_property
     def _index(self) -> SpotIndex:

@@ -38,30 +38,32 @@ Complex = NDArray[np.complex128]
 
 @dataclass(frozen=True, slots=True)
 class AllSpots:
-    """The spots of some images, one image after another."""
+    """Spots, with what is known of their images. `take` needs them to come one image after another."""
 
     spots: Spots
     image: NDArray[np.int32]
-    stretch: Floats
-    """For each image of the search, the root of its aspect ratio."""
+    stretch: NDArray[np.float32]
+    """For each spot, the root of its image's aspect ratio."""
 
     def take(self, images: Ints) -> Self:
         """Those of a few images, which keep their numbers."""
         starts, ends = (np.searchsorted(self.image, images.astype(np.int32), side) for side in ("left", "right"))
         _, some = gather(starts, ends - starts, np.arange(len(images)))
-        return type(self)(self.spots[some], self.image[some], self.stretch)
+        return self.at(some)
+
+    def at(self, places: Ints) -> Self:
+        return type(self)(self.spots.take(places), self.image[places], self.stretch[places])
 
 
 def spot_candidates(known: AllSpots, matches: Matches, is_query: Bools, spread: Spread) -> Candidates:
-    spots, image = known.spots, known.image
+    image = known.image
 
     def tasks() -> Iterator[tuple[Any, ...]]:
         # All matches of two images lie among those of the first one's spots.
         starts = np.searchsorted(image, image[matches[::_MATCHES_AT_ONCE] >> 32]) << 32
         for part in np.split(matches, np.unique(np.searchsorted(matches, starts))[1:]):
             one, other, is_distinct = unpack(part)
-            ends = image[one], image[other]
-            yield spots.take(one), spots.take(other), *ends, known.stretch[ends[0]], known.stretch[ends[1]], is_distinct
+            yield known.at(one), known.at(other), is_distinct
 
     return _ranked(np.concatenate([np.zeros(0, TALLY), *spread(_tallies, tasks() if len(matches) else ())]), is_query)
 
@@ -69,32 +71,24 @@ def spot_candidates(known: AllSpots, matches: Matches, is_query: Bools, spread: 
 def warps_from(one: AllSpots, others: AllSpots) -> tuple[Ints, Warps]:
     """Those of the `others` that several of one image's spots agree on, and its warp onto each. No index is needed."""
     nearest, is_near = nearest_among(others.spots["look"], one.spots["look"])
-    own, theirs = one.spots[nearest[is_near]], others.spots[is_near]
-    ends = one.image[nearest[is_near]], others.image[is_near]
-    tallies = _tallies(own, theirs, *ends, one.stretch[ends[0]], others.stretch[ends[1]], np.zeros(len(own), bool))
+    near = np.flatnonzero(is_near)
+    tallies = _tallies(one.at(nearest[near]), others.at(near), np.zeros(len(near), bool))
     tallies = tallies[np.argsort(-tallies["votes"], kind="stable")]
     tallies = tallies[np.unique(tallies["second"], return_index=True)[1]]
     tallies = tallies[tallies["votes"] > FEWEST_VOTES]
     return tallies["second"].astype(np.int64), tallies["warp"]
 
 
-def _tallies(
-    one: Spots,
-    other: Spots,
-    first: NDArray[np.int32],
-    second: NDArray[np.int32],
-    stretch: Floats,
-    other_stretch: Floats,
-    is_distinct: Bools,
-) -> NDArray[np.void]:
+def _tallies(ones: AllSpots, others: AllSpots, is_distinct: Bools) -> NDArray[np.void]:
     """For each pair of images, as they lie and mirrored, the votes that agree and the warp that they give."""
+    one, other, first, second = ones.spots, others.spots, ones.image, others.image
     mirror = np.where(is_mirrored(one["look"], other["look"]), -1, 1)
     keys = (first.astype(np.int64) << 31 | second) << 1 | (mirror < 0)
     order = np.argsort(keys, kind="stable")
     counts = np.unique(keys[order], return_counts=True)[1]
     order, counts = order[np.repeat(counts >= FEWEST_VOTES, counts)], counts[counts >= FEWEST_VOTES]
     one, other, mirror = one.take(order), other.take(order), mirror[order]
-    stretch, other_stretch = stretch[order], other_stretch[order]
+    stretch, other_stretch = ones.stretch[order].astype(np.float64), others.stretch[order].astype(np.float64)
     pair, starts = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
 
     # Places are complex numbers in the images' true shapes, where a turn and a scale are one factor.
