@@ -69,7 +69,8 @@ def recognise(
     if fingerprints is None or not (len(olds) and len(news)):
         return Recognised(namesake, related)
 
-    others = np.sort(old.sha256[same[same >= 0]])[:_RIVALS].tolist()
+    unchanged = same[same >= 0]
+    others = np.sort(old.sha256[unchanged])[:_RIVALS].tolist()
     old_prints, new_prints = fingerprints(old.sha256[olds].tolist()), fingerprints(found.sha256[news].tolist())
     ours, theirs = vectors_of(new_prints), vectors_of([*old_prints, *fingerprints(others)])
     named = np.where(namesake[news] >= 0, np.searchsorted(olds, namesake[news]), -1)
@@ -128,9 +129,9 @@ def _pair_by_pixels(
         # Of frames that all look the same, the one of the same name is meant.
         is_named = (as_named[rows] >= np.maximum(likeness - 0.02, _SURE)) & ~np.isin(named[rows], partner)
         best = np.where(is_named, named[rows], best)
-        fits = (likeness >= _SURE) | (
-            (likeness >= np.maximum(np.where(best == named[rows], _LIKELY, least), rival + _CLEAR_LEAD)) & (turn == 0)
-        )
+        enough = np.where(best == named[rows], _LIKELY, least)
+        is_clear = likeness >= np.maximum(enough, rival + _CLEAR_LEAD)
+        fits = (likeness >= _SURE) | (is_clear & (turn == 0))
         if turn == 0:
             nearest[rows[fits]] = best[fits]
         order = np.flatnonzero(fits & ~np.isin(best, partner))

@@ -86,7 +86,8 @@ class Draw:
         else:
             latest = -least_in_group(-self.order, group, free, 0)[groups]
             bins = _in_order(problem, np.lexsort((scrambled(problem.keys, self.seed), latest)))
-        return np.where(number[group] >= 0, bins[number[group]], self.placed)
+        own = number[group]
+        return np.where(own >= 0, bins[own], self.placed)
 
     def _problem(self, group: Ints, groups: Ints, number: Ints) -> Problem:
         strata, target = self.strata, self.target

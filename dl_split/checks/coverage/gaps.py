@@ -57,7 +57,8 @@ def _combinations(population: Population, facet: Facet) -> Iterator[_Combination
     def counted(entries: Entries, labels: list[str], pool: Ints, matters: Bools | bool) -> _Combinations:
         """`pool` gives the groups in each split that a combination's groups were drawn among."""
         images, groups = population.count(entries)
-        drawn, places = groups.sum(axis=1), np.array([pool[:, VAL] + pool[:, TEST], pool[:, TEST]])
+        val, test = pool[:, VAL], pool[:, TEST]
+        drawn, places = groups.sum(axis=1), np.array([val + test, test])
         chances = np.exp(log_choose(places, drawn) - log_choose(np.maximum(pool.sum(axis=1), drawn), drawn))
         is_gap = (images[:, TRAIN] == 0) & (images[:, TEST] > 0) & (pool[:, TRAIN] > 0) & matters
         return _Combinations(facet, entries, labels, images, groups, chances, is_gap)

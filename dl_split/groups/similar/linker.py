@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools
+from dl_split.core.columns import Bools, Ints
 from dl_split.groups.components import components
 from dl_split.groups.similar import rules
 from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, pair_keys
@@ -51,7 +51,7 @@ class Linker:
         for by_spots in (True, False):
             goes_on = np.zeros(len(self._group), bool)
             # Where spots have proved to work for both images, their frames have little to add.
-            has_partner = (np.bincount(self._group)[self._group] >= CLUMP) & (not by_spots)
+            has_partner = (self._sizes >= CLUMP) & (not by_spots)
             for rank in range(CROWD):
                 some = candidates[(candidates["rank"] == rank) & (candidates["by_spots"] == by_spots)]
                 is_idle = has_partner[some["image"]] & has_partner[some["other"]]
@@ -62,18 +62,18 @@ class Linker:
 
     def suspects(self, is_new: Bools) -> Bools:
         """The new images that are still alone, if enough others were turned or scaled copies to expect more."""
-        is_alone = is_new & (np.bincount(self._group)[self._group] == 1)
+        is_alone = is_new & (self._sizes == 1)
         edited = np.count_nonzero(self._is_sure & rules.is_augmented(self.measures))
         return np.asarray(is_alone & (edited * LONERS_PER_COPY >= np.count_nonzero(is_alone)))
 
     def adopt_loners(self) -> None:
         """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""
         candidates, measures = map(np.concatenate, zip(*self._leads, strict=True))
-        sizes = np.bincount(self._group)[self._group]
-        loner = np.where(sizes[candidates["other"]] == 1, candidates["other"], candidates["image"])
-        best_first = np.argsort(-measures["texture"], kind="stable")
+        is_alone, image, other = self._sizes == 1, candidates["image"], candidates["other"]
+        loner = np.where(is_alone[other], other, image)
+        has_loner, best_first = is_alone[loner], np.argsort(-measures["texture"], kind="stable")
         chosen = best_first[np.unique(loner[best_first], return_index=True)[1]]
-        chosen = chosen[sizes[loner[chosen]] == 1]
+        chosen = chosen[has_loner[chosen]]
         self._link(candidates[chosen], measures[chosen], np.zeros(len(chosen), bool))
 
     def _unsettled(self, candidates: Candidates) -> Candidates:
@@ -90,8 +90,8 @@ class Linker:
         if not len(candidates):
             return
         pairs = compare(self._images, candidates, self._spread)
-        sizes = np.bincount(self._group)[self._group]
-        smaller = np.minimum(sizes[candidates["image"]], sizes[candidates["other"]])
+        own, theirs = self._sizes[candidates["image"]], self._sizes[candidates["other"]]
+        smaller = np.minimum(own, theirs)
         # Between large groups, a pair that is merely warped or striking would chain look-alikes.
         is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & (smaller == 1))
         stands_out = candidates["stands_out"] | (rules.is_striking(pairs) & (smaller < CLUMP))
@@ -131,6 +131,11 @@ class Linker:
         self._group = components(len(self._group), self._group[joined["image"]], self._group[joined["other"]])[
             self._group
         ]
+
+    @property
+    def _sizes(self) -> Ints:
+        """Of each image's group."""
+        return np.bincount(self._group)[self._group]
 
     @cached_property
     def _background(self) -> Background | None:

@@ -125,7 +125,8 @@ def measure(
     is_pulled &= candidates["leads"] & (measures["texture"] < 0.6) & (measures["evidence"] > 4)
     if len(again := np.flatnonzero(is_pulled & candidates["by_spots"])):
         retried = _compared(*laid_over(again, warps[again])) | {"warp": warps[again]}
-        take(again, retried, retried["texture"] > np.maximum(measures["texture"][again], 0.5))
+        to_beat = measures["texture"][again].clip(min=0.5)
+        take(again, retried, retried["texture"] > to_beat)
     # A steep curve, as from equalising a part on a plain ground, changes contrast even within a cell.
     is_poor = (measures["texture"] < 0.4) | (measures["mismatch"] > 0.3)
     measures["is_retoned"] &= is_poor & (measures["likeness"] >= 1.5 * LEAST_LIKENESS)

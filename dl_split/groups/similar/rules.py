@@ -76,15 +76,18 @@ def is_striking(pairs: Measures) -> Bools:
 def next_frame(pairs: Measures, candidates: Candidates) -> Bools:
     """The scene stayed and something in it moved. Another part in its place changes the surface, not the outline."""
     is_nearest = ~candidates["by_spots"] & candidates["stands_out"] & (candidates["rank"] <= 2)
-    stayed = (pairs["mismatch"] + np.minimum(pairs["mismatch"], pairs["foreign"]) <= 0.1) & (pairs["texture"] >= 0.4)
-    differs_in_places = (pairs["foreign"] > 0) | ((pairs["conflict"] > 1) & (pairs["residue"] <= 1))
-    moved = differs_in_places & (pairs["outline"] >= np.maximum(SAME_OUTLINE, pairs["foreign"] / 3))
+    mismatch, foreign = pairs["mismatch"], pairs["foreign"]
+    change = mismatch + np.minimum(mismatch, foreign)
+    stayed = (change <= 0.1) & (pairs["texture"] >= 0.4)
+    differs_in_places = (foreign > 0) | ((pairs["conflict"] > 1) & (pairs["residue"] <= 1))
+    moved = differs_in_places & (pairs["outline"] >= np.maximum(SAME_OUTLINE, foreign / 3))
     return np.asarray(is_nearest & stayed & moved & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
 def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
     """Tiny images, stripes and drawings have too little surface for evidence, so all the rest must agree the better."""
-    farthest = np.where(candidates["stands_out"], np.where(pairs["is_small"] | pairs["is_busy"], 0.05, 0.01), IDENTICAL)
+    leeway = np.where(pairs["is_small"] | pairs["is_busy"], 0.05, 0.01)
+    farthest = np.where(candidates["stands_out"], leeway, IDENTICAL)
     is_plain = (pairs["evidence"] < 2 * GOOD_EVIDENCE * pairs["texture"]) & (pairs["conflict"] <= 1.5)
     return np.asarray(
         is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= MOST_OF_THE_FRAME) & ~pairs["recoloured"]
@@ -136,7 +139,8 @@ def needs_a_second_look(pairs: Measures) -> Bools:
 
 
 def _is_copy_like(pairs: Measures) -> Bools:
-    is_alike = pairs["mismatch"] <= np.where(pairs["texture"] >= 0.5, np.where(pairs["is_resampled"], 0.1, 0.05), 0.005)
+    has_texture, leeway = pairs["texture"] >= 0.5, np.where(pairs["is_resampled"], 0.1, 0.05)
+    is_alike = pairs["mismatch"] <= np.where(has_texture, leeway, 0.005)
     # A smooth part or a narrow overlap has little surface for evidence. Then the rest has to be all but exact.
     is_turned_copy = (pairs["outline"] <= 0.001) & ~pairs["is_mostly_plain"] & ~pairs["could_be_reshot"]
     is_exact = (pairs["mismatch"] <= 0.007) & (
@@ -145,7 +149,7 @@ def _is_copy_like(pairs: Measures) -> Bools:
     # What equalising does to the pixels, no curve undoes in their averages. It keeps the noise, though.
     is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.25) & (pairs["conflict"] <= 4)
     # Boxes and smeared edges spoil most cells, but not the finest surface between them.
-    is_overdrawn = pairs["is_resampled"] & (pairs["texture"] >= 0.5)
+    is_overdrawn = pairs["is_resampled"] & has_texture
     return np.asarray(
         ((is_alike & (pairs["foreign"] <= 0.1) | is_overdrawn) & _has_evidence(pairs, GOOD_EVIDENCE))
         | (is_equalised & _has_evidence(pairs, SOME_EVIDENCE))
@@ -158,9 +162,8 @@ def grain_needed(pairs: Measures) -> Floats:
     # A turned copy of another part on the same background agrees in most cells too.
     may_be_another_part = (pairs["foreign"] > 0.05) & (pairs["distance"] > 0.01)
     is_doubtful = pairs["could_be_reshot"] | (pairs["mismatch"] > 0.008) | may_be_another_part
-    is_likely = (pairs["mismatch"] <= np.where(pairs["overlap"] < MOST_OF_THE_FRAME, 0.02, 0.002)) & (
-        pairs["foreign"] <= 0.02
-    )
+    leeway = np.where(pairs["overlap"] < MOST_OF_THE_FRAME, 0.02, 0.002)
+    is_likely = (pairs["mismatch"] <= leeway) & (pairs["foreign"] <= 0.02)
     return np.select([~is_doubtful, pairs["is_retoned"], is_likely], [0, 0.4, 0.6], 0.9)
 
 

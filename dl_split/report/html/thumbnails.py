@@ -109,8 +109,8 @@ class ThumbnailCards:
             second = np.concatenate([links.copy[members], links.similar.second])
             crosses = np.flatnonzero(
                 np.isin(first, members) & np.isin(second, members) & (split[first] != split[second])
-            )
-            pairs = np.stack([first[crosses[:2]], second[crosses[:2]]], axis=1).ravel()
+            )[:2]
+            pairs = np.stack([first[crosses], second[crosses]], axis=1).ravel()
             chosen = np.concatenate([pairs, chosen[~np.isin(split[chosen], split[pairs])]])
         return list(dict.fromkeys([*chosen.tolist(), *some_of(members, _MOST_OF_A_GROUP).tolist()]))[:_MOST_OF_A_GROUP]
 

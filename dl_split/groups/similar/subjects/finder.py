@@ -56,7 +56,8 @@ def find_subjects(images: Images, spots: AllSpots, matches: Matches, is_new: Boo
     # A new image may be the first of its kind, or an equalised copy of an old one.
     is_needed = _are_small(images, rows[is_new[rows]]) or (not is_new.all() and _are_small(images, rows))
     plain = _on_plain_ground(images, rows if is_needed else rows[:0], spread)
-    subjects = _in_order(*staged, plain[is_open[plain["image"]] & (share_of(plain["region"]) <= LARGE)])
+    is_wanted = is_open[plain["image"]] & (share_of(plain["region"]) <= LARGE)
+    subjects = _in_order(*staged, plain[is_wanted])
     # A plain ground, once equalised, shows the noise of its exposure.
     plain["region"]["box"] = 0, 0, CELLS, CELLS
     equalised = _in_order(*(kind for kind in (plain, *staged) if kind["is_harsh"].any()))
