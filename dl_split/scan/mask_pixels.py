@@ -21,7 +21,7 @@ def mask_values(image: Image.Image, file_format: str) -> tuple[int, ...]:
     """
     # A few rows rule out nearly every photo, at next to no cost.
     rows = image.resize((image.width, _SAMPLED_ROWS), Image.Resampling.NEAREST)
-    if not _painted(rows, file_format, _FLAT_SHARE_OF_ROWS):
+    if (file_format == "JPEG" and _is_mostly_grey(rows)) or not _painted(rows, file_format, _FLAT_SHARE_OF_ROWS):
         return ()
     values = _painted(image, file_format, _FLAT_SHARE)
     return () if file_format == "JPEG" and len(values) > 1 and values[0] else values
@@ -52,6 +52,11 @@ def _painted(image: Image.Image, file_format: str, flat_share: float) -> tuple[i
     values = _values(pixels, changes)
     is_flat = len(values) <= _MOST_VALUES and np.count_nonzero(changes) <= (1 - flat_share) * changes.size
     return values if is_flat or len(values) <= _FEW_VALUES else ()
+
+
+def _is_mostly_grey(image: Image.Image) -> bool:
+    between = sum(image.convert("L").histogram()[_JPEG_RINGING + 1 : 255 - _JPEG_RINGING])
+    return between > image.width * image.height / 2
 
 
 def _values(pixels: NDArray[Any], changes: NDArray[np.bool_]) -> tuple[int, ...]:

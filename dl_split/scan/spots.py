@@ -41,7 +41,7 @@ RADIUS = 7
 """Of the disc that describes a spot, in pixels of its level."""
 MARGIN = 4
 FAINTEST = 0.05
-BATCH = 16
+BATCH = 24
 FLOOR = 0.15
 """Grey levels of contrast, below which detail is taken for rounding."""
 _BESIDE_PAINT = 0.1

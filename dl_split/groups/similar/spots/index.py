@@ -42,7 +42,7 @@ Matches = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class SpotIndex:
-    """The trees are planted once, however often they are searched."""
+    """A tree is planted once, among the images that are then searched. Later searches are among those or fewer."""
 
     spots: Spots
     image: NDArray[np.int32]
@@ -62,7 +62,9 @@ class SpotIndex:
     def _tasks(self, is_searched: Bools, is_query: Bools, more_trees: int) -> Iterator[tuple[Any, ...]]:
         for tree in range(TREES + more_trees + (len(self.spots) > DEEP)):
             if tree not in self._branches:
-                self._branches[tree] = _branches(self.spots["look"], tree, self.jobs)
+                planted = slice(None) if is_searched.all() else is_searched
+                self._branches[tree] = np.zeros(len(self.spots), np.uint8)
+                self._branches[tree][planted] = _branches(self.spots["look"][planted], tree, self.jobs)
             cells = (cell[is_searched[cell]] for cell in rows_by_code(self._branches[tree]))
             for some in bundles((cell for cell in cells if is_query[cell].any()), 32 * LEAF):
                 # Whole records are gathered several times as fast as one field of them.
