@@ -40,6 +40,12 @@ def kept_in(regions: Regions, side: int) -> Stack:
     return np.array([_cut(mask, box / CELLS, side) for mask, box in zip(masks, regions["box"], strict=True)])
 
 
+def without_backdrop(grey: NDArray[np.uint8], kept: Stack) -> NDArray[np.uint8]:
+    """What is left of it in a close-up must not decide which images are compared."""
+    fill = np.average(grey, weights=kept + 1e-6)
+    return np.asarray(np.rint(fill + kept * (grey - fill)), np.uint8)
+
+
 def cut_close_ups(keys: list[str], files: list[str], sizes: Ints, regions: Regions) -> list[CachedPicture]:
     """A file that can no longer be read is left out."""
     boxes, pictures, bare = pixel_boxes(regions, sizes), {}, []
@@ -50,9 +56,7 @@ def cut_close_ups(keys: list[str], files: list[str], sizes: Ints, regions: Regio
             image = ImageOps.equalize(full_grey(data)) if regions["is_equalised"][row] else full_grey(data, least_side)
             grey, kept = _cut(image, boxes[row] / np.tile(sizes[row], 2), side), kept_in(regions[[row]], side)[0]
             pictures[row] = make_thumbnail(Image.fromarray(grey))
-            # What is left of the backdrop must not decide which images are compared.
-            fill = np.average(grey, weights=kept + 1e-6)
-            bare.append(replace(pictures[row], grey=np.rint(fill + kept * (grey - fill)).astype(np.uint8)))
+            bare.append(replace(pictures[row], grey=without_backdrop(grey, kept)))
     all_spots = find_spots([one.grey for one in bare], [lengths[row, 0] / lengths[row, 1] for row in pictures])
     return [
         CachedPicture(keys[row], b"", "", signature.tobytes(), spots.tobytes(), pictures[row].to_bytes())

@@ -34,7 +34,7 @@ def fitted(fixed: Stack, moving: Stack, warps: Warps, steps: int) -> tuple[Warps
         moved, shared = warp(moving, warps[active], side, active)
         target = fixed[active]
         likeness[active] = correlation(target * shared, moved * shared)
-        step = _step(target, moved, shared)
+        step = step_towards(target, moved, shared)
         warps[active] = chained(warps[active], IDENTITY + step)
         if not len(active := active[abs(step).sum(axis=2).max(axis=1) * side / 2 > SETTLED]):
             break
@@ -108,7 +108,7 @@ def slopes(pictures: Stack) -> tuple[Stack, Stack]:
     return across.reshape(pictures.shape), down.reshape(pictures.shape)
 
 
-def _step(fixed: Stack, moved: Stack, shared: Stack) -> Warps:
+def step_towards(fixed: Stack, moved: Stack, shared: Stack) -> Warps:
     """A small warp of the first picture's frame."""
     count, side, _ = fixed.shape
     error = fixed - moved

@@ -18,6 +18,8 @@ CANDIDATE = np.dtype(
         ("warp", np.float32, (2, 3)),
         # The warp is to be kept as it is.
         ("is_pinned", np.bool_),
+        # The warp is worth the slower fit.
+        ("is_fitted_closely", np.bool_),
         ("by_spots", np.bool_),
         # So many spots agree that the pair is measured however badly it aligns, as it does on another ground.
         ("has_many_votes", np.bool_),

@@ -22,8 +22,6 @@ MayJoin = Callable[[NDArray[np.integer], NDArray[np.integer], Bools], Bools]
 
 CLUMP = 5
 """So many copies of one picture fill each other's lists of neighbours."""
-LONERS_PER_COPY = 50
-"""Each edited copy that was found pays for a wider search around this many images."""
 MOST_SHOTS = 100
 """A folder of up to this many images may well show mostly one object."""
 
@@ -35,12 +33,14 @@ class Linker:
         self._images, self._may_join, self._spread = images, may_join, spread
         self.close_ups: CloseUps | None = None
         """Once they are set, they may refute a link."""
-        self._group = np.arange(len(images))
+        self.group = np.arange(len(images))
         self._compared = np.zeros(0, np.int64)
         self.linked, self.measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
         self._leads = [(self.linked, self.measures)]
         self.elusive = np.zeros(0, CANDIDATE)
         """The pairs of close-ups that share many spots, but are not plainly of one rigid thing."""
+        self.augmented = 0
+        """How many copies were found that are turned or scaled beyond doubt."""
 
     def take_over(self, linked: Candidates, measures: Measures) -> None:
         """Links that another search has made."""
@@ -49,7 +49,7 @@ class Linker:
     def work_through(self, candidates: Candidates) -> None:
         """Go down each image's candidates, for as long as they look promising or keep being linked."""
         for by_spots in (True, False):
-            goes_on = np.zeros(len(self._group), bool)
+            goes_on = np.zeros(len(self.group), bool)
             # Where spots have proved to work for both images, their frames have little to add.
             has_partner = (self._sizes >= CLUMP) & (not by_spots)
             for rank in range(CROWD):
@@ -58,13 +58,21 @@ class Linker:
                 is_worth_it = (some["is_promising"] | goes_on[some["image"]]) & ~is_idle
                 self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
                 goes_on[:] = False
-                goes_on[some["image"][self._group[some["image"]] == self._group[some["other"]]]] = True
+                goes_on[some["image"][self.group[some["image"]] == self.group[some["other"]]]] = True
 
-    def suspects(self, is_new: Bools) -> Bools:
-        """The new images that are still alone, if enough others were turned or scaled copies to expect more."""
-        is_alone = is_new & (self._sizes == 1)
-        edited = np.count_nonzero(self._is_sure & rules.is_augmented(self.measures))
-        return np.asarray(is_alone & (edited * LONERS_PER_COPY >= np.count_nonzero(is_alone)))
+    def adopt_best(self, candidates: Candidates, pairs: Measures, are_whole: bool) -> Bools:
+        """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""
+        order = np.lexsort((-rules.weight_of(pairs), candidates["image"]))
+        candidates, pairs = candidates[order], pairs[order]
+        _, best, loner = np.unique(candidates["image"], return_index=True, return_inverse=True)
+        group, runner_up = self.group[candidates["other"]], np.zeros(len(best))
+        np.maximum.at(runner_up, loner, rules.weight_of(pairs) * (group != group[best[loner]]))
+        candidates, pairs = candidates[best], pairs[best]
+        is_linked = rules.best_by_far(pairs, runner_up)
+        if are_whole:
+            is_linked &= ~self._refuted(candidates, pairs, is_linked)
+        self.take_over(candidates[is_linked], pairs[is_linked])
+        return np.isin(np.arange(len(self.group)), candidates["image"][is_linked])
 
     def adopt_loners(self) -> None:
         """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""
@@ -80,7 +88,7 @@ class Linker:
         """One pair speaks for two groups. If it fails, another has its turn at the next rank."""
         candidates = candidates[np.lexsort((~candidates["leads"], ~candidates["stands_out"]))]
         pairs = pair_keys(candidates["image"], candidates["other"]) * 2 + candidates["by_spots"]
-        ends = self._group[candidates["image"]], self._group[candidates["other"]]
+        ends = self.group[candidates["image"]], self.group[candidates["other"]]
         chosen = np.flatnonzero((ends[0] != ends[1]) & ~np.isin(pairs, self._compared))
         chosen = chosen[np.unique(pair_keys(*ends)[chosen], return_index=True)[1]]
         self._compared = np.append(self._compared, pairs[chosen])
@@ -111,6 +119,7 @@ class Linker:
         self._leads.append((candidates[is_lead], pairs[is_lead]))
         is_sure = is_copy | is_same | (pairs["distance"] <= rules.IDENTICAL)
         self._link(candidates[is_linked], pairs[is_linked], is_sure[is_linked])
+        self.augmented += np.count_nonzero(is_linked & is_sure & rules.is_augmented(pairs))
 
     def _refuted(self, candidates: Candidates, pairs: Measures, is_alike: Bools) -> Bools:
         """The pairs that agree in nothing but a backdrop or a shape."""
@@ -128,24 +137,22 @@ class Linker:
         self.linked, self.measures = np.append(self.linked, candidates), np.append(self.measures, measures)
         self._is_sure = np.append(self._is_sure, is_sure)
         joined = candidates[self._may_join(candidates["image"], candidates["other"], ~rules.by_pixels(measures))]
-        self._group = components(len(self._group), self._group[joined["image"]], self._group[joined["other"]])[
-            self._group
-        ]
+        self.group = components(len(self.group), self.group[joined["image"]], self.group[joined["other"]])[self.group]
 
     @property
     def _sizes(self) -> Ints:
         """Of each image's group."""
-        return np.bincount(self._group)[self._group]
+        return np.bincount(self.group)[self.group]
 
     @cached_property
     def _background(self) -> Background | None:
-        if len(self._group) <= 2 * CROWD:
+        if len(self.group) <= 2 * CROWD:
             return None
         aligned, pinned = strangers(self._images, self._spread)
         # Nearly all pairs share a background. What only some share may be shots of one part.
         anywhere, in_place = (max(float(np.quantile(each["evidence"], 0.25)), 0) for each in (aligned, pinned))
         texture, mismatch = (float(np.median(aligned[name]).clip(0, 1)) for name in ("texture", "mismatch"))
-        return Background(texture, mismatch, anywhere * (len(self._group) > MOST_SHOTS), max(in_place - anywhere, 0))
+        return Background(texture, mismatch, anywhere * (len(self.group) > MOST_SHOTS), max(in_place - anywhere, 0))
 
     def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
         """The spare members of each large set of sure copies, and the one member that stays."""
@@ -153,7 +160,7 @@ class Linker:
         is_tight = (
             self._is_sure
             & (self.measures["overlap"] >= rules.MOST_OF_THE_FRAME)
-            & (self._group[ends[0]] == self._group[ends[1]])
+            & (self.group[ends[0]] == self.group[ends[1]])
         )
         clump = components(len(is_new), ends[0][is_tight], ends[1][is_tight])
         is_spare = is_searched & (np.bincount(clump[is_searched], minlength=len(clump))[clump] >= CLUMP)

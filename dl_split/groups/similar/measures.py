@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Bools, Ints
 from dl_split.groups.similar.alignment import Warps, align, correlation, inner, slopes, warp
 from dl_split.groups.similar.candidates import Candidates
+from dl_split.groups.similar.close_fit import closely_fitted
 from dl_split.groups.similar.images import Images
 from dl_split.scan.blur import Stack, blur, detail, stack
 from dl_split.scan.close_up import CELLS, kept_in
@@ -97,12 +98,15 @@ def measure(
     moving = stack([one.grey for one in second], PRE_BLUR, sides[1])
     if not candidates["by_spots"][0] and sides[0] > 24:
         warps, _ = align(fixed, moving, warps, 24, 6)
+    if is_close := candidates["is_fitted_closely"][0]:
+        warps = closely_fitted(fixed, moving, warps)
     measures = unrelated(len(first))
     unpainted = subdued(fixed, is_paint(fixed)), subdued(moving, is_paint(moving))
-    better, likeness = align(*unpainted, warps, min(48, sides[0]), 4)
+    better, likeness = align(*unpainted, warps, min(48, sides[0]), 1 if is_close else 4)
     # An outline that is dark in one and light in the other misleads the fit, but not the many spots inside it.
     is_aligned = likeness >= LEAST_LIKENESS * np.where(candidates["has_many_votes"], 2, 1)
-    is_aligned &= ~candidates["is_pinned"]
+    is_pinned = candidates["is_pinned"] | is_close
+    is_aligned &= ~is_pinned
     measures["warp"], measures["likeness"] = np.where(is_aligned[:, None, None], better, warps), likeness
     is_hopeful = is_aligned & (candidates["by_spots"] | (likeness >= 1.5 * LEAST_LIKENESS))
 
@@ -118,7 +122,7 @@ def measure(
         for name, values in found.items():
             measures[name][rows[is_better]] = values[is_better]
 
-    if len(kept := np.flatnonzero(is_hopeful | candidates["has_many_votes"] | candidates["is_pinned"])):
+    if len(kept := np.flatnonzero(is_hopeful | candidates["has_many_votes"] | is_pinned)):
         take(kept, _compared(*laid_over(kept, measures["warp"][kept])))
     # The edge of a box or of a smeared border can pull the fit away from where the spots had it right.
     is_pulled = abs(measures["warp"] - warps).sum(axis=2).max(axis=1) * sides[0] / 2 > _PULL

@@ -12,7 +12,7 @@ import numpy as np
 from dl_split.core.columns import Bools, Floats
 from dl_split.groups.similar.alignment import IDENTITY
 from dl_split.groups.similar.candidates import Candidates
-from dl_split.groups.similar.measures import Measures
+from dl_split.groups.similar.measures import LEAST_LIKENESS, Measures
 
 LEAST_EVIDENCE, SOME_EVIDENCE, GOOD_EVIDENCE = 4, 6, 8
 MOST_OF_THE_FRAME = 0.7
@@ -92,6 +92,18 @@ def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
     return np.asarray(
         is_plain & (pairs["distance"] <= farthest) & (pairs["overlap"] >= MOST_OF_THE_FRAME) & ~pairs["recoloured"]
     )
+
+
+def best_by_far(pairs: Measures, runner_up: Floats) -> Bools:
+    """Little is left of a copy with several edits, but far more of it agrees with one picture than with the next."""
+    lead = np.where(pairs["could_be_reshot"] & (pairs["grain"] < 0.6), 3, 1.6)
+    # Likeness leaves paint out, where two copies may have the same.
+    agrees = (pairs["texture"] >= 0.4) & (pairs["likeness"] >= LEAST_LIKENESS) & _has_evidence(pairs, SOME_EVIDENCE)
+    return np.asarray(agrees & (weight_of(pairs) >= np.maximum(lead * runner_up, 0.4 * GOOD_EVIDENCE)))
+
+
+def weight_of(pairs: Measures) -> Floats:
+    return np.asarray(pairs["texture"].clip(min=0) * pairs["evidence"], np.float64)
 
 
 def other_subject(pairs: Measures, close_ups: Measures) -> Bools:

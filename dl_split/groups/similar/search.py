@@ -1,5 +1,6 @@
 """The search: find candidates, and have the linker work through them. Close-ups come first, where there are any."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,17 +20,19 @@ from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.linker import Linker, MayJoin
 from dl_split.groups.similar.measures import Measures
 from dl_split.groups.similar.spots.index import Matches, SpotIndex
-from dl_split.groups.similar.spots.votes import AllSpots, spot_candidates
+from dl_split.groups.similar.spots.probes import Probes
+from dl_split.groups.similar.spots.votes import AllSpots, probe_candidates, spot_candidates
 from dl_split.groups.similar.subjects.close_ups import CloseUps
 from dl_split.groups.similar.subjects.finder import Found, Subjects, find_subjects
+from dl_split.groups.similar.suspects import suspects, tilted_shares
 from dl_split.groups.similar.tasks import Spread
-from dl_split.groups.similar.transform import describe, transform_of
+from dl_split.groups.similar.transform import describe
 from dl_split.scan.blur import keep_freed_memory
 from dl_split.scan.scanner import Scanner
 from dl_split.scan.spots import WIDEST
 
 MOST_PASSES = 4
-MORE_TREES = 3
+MOST_TRIES = 5
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,15 @@ class Search:
     def _linker(self, is_new: Bools, has_crowd: bool) -> Linker:
         linker = Linker(self.images, self.may_join, self.spread)
         is_searched, is_query = np.ones(len(is_new), bool), is_new
+        closer: list[tuple[CloseUps, Bools]] = []
         for number in range(MOST_PASSES):
             matches = self._index.matches(is_searched, is_query)
             candidates = self._candidates(matches, is_searched, is_query)
             if number == 0 and not self.images.are_close_ups:
                 found = find_subjects(self.images, self._spots, matches, is_new, self.spread)
                 del matches
-                self._look_closer(found, linker, is_new, has_crowd)
+                closer = list(self._look_closer(found, linker, is_new, has_crowd))
+                signs = tilted_shares(candidates, self.images.sizes) + found.is_harsh(len(is_new))
             if number or not has_crowd:  # In later passes, the crowd is no longer all there.
                 candidates["stands_out"] = candidates["leads"] = False
             linker.work_through(candidates)
@@ -75,25 +80,30 @@ class Search:
             is_searched &= ~is_spare
             if not is_query.any():
                 break
-        if has_crowd and (suspects := linker.suspects(is_new)).any():
-            linker.work_through(self._wider_candidates(is_searched, suspects))
+        if has_crowd and not self.images.are_close_ups:
+            is_suspect = suspects(self.images, linker.group, is_new, signs, linker.augmented, self.spread)
+            self._last_resort(linker, is_suspect, is_searched, closer)
         linker.adopt_loners()
         return linker
 
-    def _look_closer(self, found: Found, linker: Linker, is_new: Bools, has_crowd: bool) -> None:
-        """Start the linker off with what the close-ups show."""
+    def _look_closer(
+        self, found: Found, linker: Linker, is_new: Bools, has_crowd: bool
+    ) -> Iterator[tuple[CloseUps, Bools]]:
+        """Start the linker off with what the close-ups show. Yields each kind, with the images that it is meant for."""
         if closer := self._among_close_ups(found.subjects, is_new, has_crowd):
             close_ups, theirs = closer
             linker.take_over(*close_ups.between_images(theirs.linked, theirs.measures))
             linker.close_ups = close_ups.without_films(theirs.elusive, is_new)
+            linker.augmented += theirs.augmented
+            yield close_ups, is_new
         # Two usual images have nothing more to show when equalised, but the flaws of their camera.
-        is_harsh: Bools = np.zeros(len(is_new), bool)
-        is_harsh[found.equalised["image"]] = found.equalised["is_harsh"]
+        is_harsh = found.is_harsh(len(is_new))
         if closer := self._among_close_ups(found.equalised, is_new & (is_harsh | is_harsh[~is_new].any()), has_crowd):
             close_ups, theirs = closer
             linked, measures = close_ups.between_images(theirs.linked, theirs.measures)
             is_kept = is_harsh[linked["image"]] | is_harsh[linked["other"]]
             linker.take_over(linked[is_kept], measures[is_kept])
+            yield close_ups, is_harsh
 
     def _among_close_ups(self, subjects: Subjects, is_new: Bools, has_crowd: bool) -> tuple[CloseUps, Linker] | None:
         """They are searched like any other images."""
@@ -113,17 +123,25 @@ class Search:
         by_frames = frame_candidates(self._signatures, np.flatnonzero(is_searched), is_query, self._jobs)
         return np.concatenate([by_spots, by_frames])
 
-    def _wider_candidates(self, is_searched: Bools, is_query: Bools) -> Candidates:
-        """Several edits at once leave few spots, so the index must miss fewer, and a few votes are worth a try."""
-        matches = self._index.matches(is_searched, is_query, MORE_TREES)
-        candidates = spot_candidates(self._spots, matches, is_query, self.spread)
-        sizes = self.images.sizes[candidates["image"]], self.images.sizes[candidates["other"]]
-        is_resampled = transform_of(candidates["warp"], *sizes).is_resampled
-        candidates["is_promising"] |= is_resampled
-        # More trees give look-alikes more votes too, and the other image's crowd was not searched.
-        candidates["leads"] &= is_resampled
-        candidates["stands_out"] = candidates["has_many_votes"] = False
-        return candidates
+    def _last_resort(
+        self, linker: Linker, is_suspect: Bools, is_searched: Bools, closer: list[tuple[CloseUps, Bools]]
+    ) -> None:
+        for close_ups, is_meant in closer:
+            if (is_asked := (is_suspect & is_meant)[close_ups.rows]).any():
+                search, group = replace(self, images=close_ups.images), linker.group[close_ups.rows]
+                theirs = search._probed(is_asked, np.ones(len(group), bool), group)
+                is_suspect = is_suspect & ~linker.adopt_best(*close_ups.between_images(*theirs), are_whole=False)
+        if is_suspect.any():
+            linker.adopt_best(*self._probed(is_suspect, is_searched, linker.group), are_whole=True)
+
+    def _probed(self, is_query: Bools, is_searched: Bools, group: Ints) -> tuple[Candidates, Measures]:
+        """Several edits at once leave few spots, so these images look for more, and a few votes are worth a try."""
+        probes = Probes.of(self.images, np.flatnonzero(is_query), self.spread)
+        matches = self._index.matches_of(probes.spots, probes.image, is_searched)
+        candidates = probe_candidates(self._spots, probes, matches, group, self.spread)
+        candidates = candidates[candidates["rank"] < MOST_TRIES]
+        candidates["is_fitted_closely"] = True
+        return candidates, compare(self.images, candidates, self.spread)
 
     @cached_property
     def _signatures(self) -> NDArray[np.uint8]:

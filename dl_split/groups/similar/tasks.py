@@ -1,9 +1,7 @@
 """Cutting the search into tasks: for threads where NumPy works on large arrays, and for workers elsewhere."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
-
-from dl_split.core.columns import Ints
 
 Spread = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
 """Like `starmap`, in the workers."""
@@ -14,9 +12,9 @@ def slices(count: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def bundles(parts: Iterable[Ints], size: int) -> Iterator[list[Ints]]:
+def bundles[Part: Sized](parts: Iterable[Part], size: int) -> Iterator[list[Part]]:
     """Small parts together, until they have `size` entries, so that each task is worth sending to a worker."""
-    bundle: list[Ints] = []
+    bundle: list[Part] = []
     for part in parts:
         bundle.append(part)
         if sum(map(len, bundle)) >= size:

@@ -4,9 +4,8 @@ Spots are divided among pivots, again and again, until each cell is small enough
 land in one cell about half the time, and two images that overlap share many, so a few such trees are enough.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from dl_split.groups.similar.tasks import Spread, bundles, slices
 from dl_split.scan.spots import EVEN, Spots
 
 TREES = 2
+PROBED_TREES = 4
 DEEP = 2_000_000
 """Among more spots than this, a pair is parted more often on its way down, and one more tree makes up for it."""
 LEAF = 256
@@ -40,6 +40,19 @@ Matches = NDArray[np.int64]
 """Two spots, the lower first, and whether they are distinct: 31, 31 and 1 bits, so that a sort groups them."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Cell:
+    numbers: Ints
+    spots: Spots
+    image: NDArray[np.int32]
+    is_query: Bools
+    are_queries_sought: bool
+    """Probes are not, since several of them show each place, and would be each other's rivals."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+
 @dataclass(frozen=True)
 class SpotIndex:
     """A tree is planted once, among the images that are then searched. Later searches are among those or fewer."""
@@ -49,26 +62,53 @@ class SpotIndex:
     """Which image each spot is in."""
     spread: Spread
     jobs: int
-    _branches: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
+    _trees: dict[int, tuple[Vectors, NDArray[np.uint8]]] = field(default_factory=dict)
+    """The first pivots of each, and the nearest of them to each spot."""
 
-    def matches(self, is_searched: Bools, is_query: Bools, more_trees: int = 0) -> Matches:
+    def matches(self, is_searched: Bools, is_query: Bools) -> Matches:
         """Those of the queries' spots among the spots of the searched images, sorted."""
-        tasks = self._tasks(is_searched[self.image], (is_searched & is_query)[self.image], more_trees)
+        is_member, is_asking = is_searched[self.image], (is_searched & is_query)[self.image]
+
+        def cells(tree: int) -> Iterator[_Cell]:
+            for cell in self._cells(tree, is_member).values():
+                if is_asking[cell].any():
+                    # Whole records are gathered several times as fast as one field of them.
+                    yield _Cell(cell, self.spots.take(cell), self.image[cell], is_asking[cell], True)
+
+        return self._searched(cells, TREES)
+
+    def matches_of(self, probes: Spots, image: NDArray[np.int32], is_searched: Bools) -> Matches:
+        """For spots that are not in the index. They are numbered after those that are."""
+        is_member = is_searched[self.image]
+
+        def cells(tree: int) -> Iterator[_Cell]:
+            members = self._cells(tree, is_member)
+            branches = _branches(probes["look"], self._trees[tree][0], self.jobs)
+            for own in rows_by_code(branches):
+                if (cell := members.get(int(branches[own[0]]))) is not None:
+                    numbers = np.append(cell, own + len(self.spots))
+                    spots = np.append(self.spots.take(cell), probes.take(own))
+                    yield _Cell(numbers, spots, np.append(self.image[cell], image[own]), numbers > cell[-1], False)
+
+        return self._searched(cells, PROBED_TREES)
+
+    def _cells(self, tree: int, is_member: Bools) -> dict[int, Ints]:
+        if tree not in self._trees:
+            planted = slice(None) if is_member.all() else is_member
+            pivots, branches = _pivots(looks := self.spots["look"][planted], tree), np.zeros(len(is_member), np.uint8)
+            branches[planted] = _branches(looks, pivots, self.jobs)
+            self._trees[tree] = pivots, branches
+        branches = self._trees[tree][1]
+        cells = (cell[is_member[cell]] for cell in rows_by_code(branches))
+        return {int(branches[cell[0]]): cell for cell in cells if len(cell)}
+
+    def _searched(self, cells: Callable[[int], Iterator[_Cell]], trees: int) -> Matches:
+        trees += len(self.spots) > DEEP
+        tasks = ((tree, some) for tree in range(trees) for some in bundles(cells(tree), 32 * LEAF))
         matches = np.concatenate([np.zeros(0, np.int64), *self.spread(_search_cells, tasks)])
         matches.sort()
         # Of a match that was found twice, the distinct one comes last.
         return np.asarray(matches[np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]])
-
-    def _tasks(self, is_searched: Bools, is_query: Bools, more_trees: int) -> Iterator[tuple[Any, ...]]:
-        for tree in range(TREES + more_trees + (len(self.spots) > DEEP)):
-            if tree not in self._branches:
-                planted = slice(None) if is_searched.all() else is_searched
-                self._branches[tree] = np.zeros(len(self.spots), np.uint8)
-                self._branches[tree][planted] = _branches(self.spots["look"][planted], tree, self.jobs)
-            cells = (cell[is_searched[cell]] for cell in rows_by_code(self._branches[tree]))
-            for some in bundles((cell for cell in cells if is_query[cell].any()), 32 * LEAF):
-                # Whole records are gathered several times as fast as one field of them.
-                yield tree, [(cell, self.spots.take(cell), self.image[cell], is_query[cell]) for cell in some]
 
 
 def unpack(matches: Matches) -> tuple[Ints, Ints, Bools]:
@@ -86,16 +126,19 @@ def nearest_among(looks: Looks, few: Looks) -> tuple[Ints, Bools]:
     return nearest, cosines[np.arange(len(looks)), nearest] > SAME
 
 
-def _search_cells(tree: int, cells: list[tuple[Ints, Spots, NDArray[np.int32], Bools]]) -> Matches:
+def _search_cells(tree: int, cells: list[_Cell]) -> Matches:
     found = [np.zeros(0, np.int64)]
-    for spots, records, image, is_query in cells:
-        looks = np.ascontiguousarray(records["look"])
-        leaves = list(_leaves(looks, np.arange(len(spots)), is_query, tree))
-        asking = np.concatenate([leaf[is_query[leaf]] for leaf in leaves])
-        vectors = _vectors(looks)
-        nearest, cosine = map(
-            np.concatenate, zip(*(_nearest(vectors, leaf, is_query[leaf]) for leaf in leaves), strict=True)
+    for cell in cells:
+        spots, image, is_query, looks = (
+            cell.numbers,
+            cell.image,
+            cell.is_query,
+            np.ascontiguousarray(cell.spots["look"]),
         )
+        vectors, leaves = _vectors(looks), _leaves(looks, np.arange(len(spots)), is_query, tree)
+        sides = [(leaf[is_query[leaf]], leaf if cell.are_queries_sought else leaf[~is_query[leaf]]) for leaf in leaves]
+        asking = np.concatenate([queries for queries, _ in sides])
+        nearest, cosine = map(np.concatenate, zip(*(_nearest(vectors, *each) for each in sides), strict=True))
         # The square of a distance is twice one minus the cosine.
         is_distinct = 1 - cosine[:, -1 - NEAREST :] < DISTINCT**2 * (1 - cosine[:, :1])
         nearest, is_near = nearest[:, -1 - NEAREST :], cosine[:, -1 - NEAREST :] > NEAR
@@ -105,12 +148,11 @@ def _search_cells(tree: int, cells: list[tuple[Ints, Spots, NDArray[np.int32], B
     return np.concatenate(found)
 
 
-def _nearest(all_vectors: Vectors, leaf: Ints, is_query: Bools) -> tuple[Ints, Vectors]:
-    """For each query, the members from its rival up to itself, and their cosines."""
+def _nearest(vectors: Vectors, queries: Ints, leaf: Ints) -> tuple[Ints, Vectors]:
+    """For each query, the members from its rival up to the nearest, as a rule itself, and their cosines."""
     # In a leaf with no rival, nothing is distinct.
     members = leaf if len(leaf) > RIVAL else np.resize(leaf, RIVAL + 1)
-    vectors = all_vectors.take(members, axis=0)
-    cosines = _cosines(vectors.compress(is_query, axis=0), vectors)
+    cosines = _cosines(vectors.take(queries, axis=0), vectors.take(members, axis=0))
     cosines += 2
     # With the column in the low bits there are no ties, and a partition is far quicker than an argpartition.
     keys = cosines.view(np.int32)
@@ -127,17 +169,17 @@ def _leaves(looks: Looks, members: Ints, is_query: Bools, tree: int) -> Iterator
     if len(members) <= 2 * LEAF:
         yield members
         return
-    for part in rows_by_code(_branches(looks.take(members, axis=0), tree)):
+    own = looks.take(members, axis=0)
+    for part in rows_by_code(_branches(own, _pivots(own, tree))):
         if len(part) < len(members):
             yield from _leaves(looks, members[part], is_query, tree)
         else:  # No pivot tells these apart, so any few of them are as good as the nearest.
             yield from np.array_split(members, len(members) // LEAF)
 
 
-def _branches(looks: Looks, tree: int, jobs: int = 1) -> NDArray[np.uint8]:
-    """The nearest pivot of each spot."""
+def _pivots(looks: Looks, tree: int) -> Vectors:
     if len(looks) <= 2 * LEAF:
-        return np.zeros(len(looks), np.uint8)
+        return np.ones((1, looks.shape[1]), np.float32)
     count = min(3 * len(looks) // (2 * LEAF), MOST_PIVOTS)
     # Images are in the order of their hashes, so a stride is a random sample.
     sample = _vectors(looks[tree :: max(len(looks) // (32 * count), TREES)])
@@ -145,12 +187,16 @@ def _branches(looks: Looks, tree: int, jobs: int = 1) -> NDArray[np.uint8]:
     # Moving each pivot to the middle of its spots, once, makes the cells rounder.
     own = _cosines(sample, pivots).argmax(axis=1)
     sample[:, EVEN:] *= np.sign(np.einsum("ij,ij->i", sample[:, EVEN:], pivots[own, EVEN:]))[:, None]
-    pivots = _vectors((own == np.arange(count)[:, None]).astype(np.float32) @ sample)
+    return _vectors((own == np.arange(count)[:, None]).astype(np.float32) @ sample)
+
+
+def _branches(looks: Looks, pivots: Vectors, jobs: int = 1) -> NDArray[np.uint8]:
+    """The nearest pivot of each spot."""
 
     def assign(block: slice) -> NDArray[np.uint8]:
         return np.asarray(_cosines(looks[block].astype(np.float32), pivots).argmax(axis=1), np.uint8)
 
-    return np.concatenate(list(in_threads(assign, slices(len(looks), _BLOCK), jobs)))
+    return np.concatenate([np.zeros(0, np.uint8), *in_threads(assign, slices(len(looks), _BLOCK), jobs)])
 
 
 def _vectors(looks: Looks | Vectors) -> Vectors:

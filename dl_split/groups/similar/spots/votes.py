@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Floats, Ints, gather
-from dl_split.groups.similar.alignment import Warps, inverted, zoom_of
+from dl_split.groups.similar.alignment import Warps, chained, inverted, zoom_of
 from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates
 from dl_split.groups.similar.spots.index import Matches, is_mirrored, nearest_among, unpack
+from dl_split.groups.similar.spots.probes import Probes
 from dl_split.groups.similar.tasks import Spread
 from dl_split.scan.spots import LEVEL_STEP, Spots
 
@@ -56,16 +57,32 @@ class AllSpots:
 
 
 def spot_candidates(known: AllSpots, matches: Matches, is_query: Bools, spread: Spread) -> Candidates:
-    image = known.image
+    return _ranked(_all_tallies(known, known, matches, spread), is_query)
 
+
+def probe_candidates(known: AllSpots, probes: Probes, matches: Matches, group: Ints, spread: Spread) -> Candidates:
+    """For the probed images, outside their own groups."""
+    matches = matches - 2 * len(known.spots)
+    spot, probe, is_distinct = unpack(matches)
+    # Several views may find one spot, which has one vote all the same.
+    order = np.argsort(~is_distinct, kind="stable")
+    matches = np.sort(matches[order[np.unique((spot << 31 | probes.image[probe])[order], return_index=True)[1]]])
+    stretch = np.sqrt(probes.aspects)[np.searchsorted(probes.rows, probes.image)]
+    tallies = _all_tallies(known, AllSpots(probes.spots, probes.image, stretch), matches, spread)
+    tallies["warp"] = chained(probes.frames[np.searchsorted(probes.rows, tallies["second"])], tallies["warp"])
+    is_apart = group[tallies["first"]] != group[tallies["second"]]
+    return _ranked(tallies[is_apart], np.isin(np.arange(len(group)), probes.rows))
+
+
+def _all_tallies(ones: AllSpots, others: AllSpots, matches: Matches, spread: Spread) -> NDArray[np.void]:
     def tasks() -> Iterator[tuple[Any, ...]]:
         # All matches of two images lie among those of the first one's spots.
-        starts = np.searchsorted(image, image[matches[::_MATCHES_AT_ONCE] >> 32]) << 32
+        starts = np.searchsorted(ones.image, ones.image[matches[::_MATCHES_AT_ONCE] >> 32]) << 32
         for part in np.split(matches, np.unique(np.searchsorted(matches, starts))[1:]):
             one, other, is_distinct = unpack(part)
-            yield known.at(one), known.at(other), is_distinct
+            yield ones.at(one), others.at(other), is_distinct
 
-    return _ranked(np.concatenate([np.zeros(0, TALLY), *spread(_tallies, tasks() if len(matches) else ())]), is_query)
+    return np.concatenate([np.zeros(0, TALLY), *spread(_tallies, tasks() if len(matches) else ())])
 
 
 def warps_from(one: AllSpots, others: AllSpots) -> tuple[Ints, Warps]:

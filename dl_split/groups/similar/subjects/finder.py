@@ -49,6 +49,9 @@ class Found:
     equalised: Subjects
     """Equalising crushes a small subject, so that such a copy is like its original only once that is equalised too."""
 
+    def is_harsh(self, images: int) -> Bools:
+        return np.isin(np.arange(images), self.equalised["image"][self.equalised["is_harsh"]])
+
 
 def find_subjects(images: Images, spots: AllSpots, matches: Matches, is_new: Bools, spread: Spread) -> Found:
     rows = np.flatnonzero(is_open := images.sizes.min(axis=1) >= SMALLEST_IMAGE)
