@@ -24,7 +24,7 @@ from dl_split.groups.similar.spots.probes import Probes
 from dl_split.groups.similar.spots.votes import AllSpots, probe_candidates, spot_candidates
 from dl_split.groups.similar.subjects.close_ups import CloseUps
 from dl_split.groups.similar.subjects.finder import Found, Subjects, find_subjects
-from dl_split.groups.similar.suspects import suspects, tilted_shares
+from dl_split.groups.similar.suspects import suspects, with_a_lead
 from dl_split.groups.similar.tasks import Spread
 from dl_split.groups.similar.transform import describe
 from dl_split.scan.blur import keep_freed_memory
@@ -71,7 +71,7 @@ class Search:
                 found = find_subjects(self.images, self._spots, matches, is_new, self.spread)
                 del matches
                 closer = list(self._look_closer(found, linker, is_new, has_crowd))
-                signs = tilted_shares(candidates, self.images.sizes) + found.is_harsh(len(is_new))
+                signs = with_a_lead(candidates, self.images.sizes), found.is_harsh(len(is_new))
             if number or not has_crowd:  # In later passes, the crowd is no longer all there.
                 candidates["stands_out"] = candidates["leads"] = False
             linker.work_through(candidates)
@@ -81,7 +81,7 @@ class Search:
             if not is_query.any():
                 break
         if has_crowd and not self.images.are_close_ups:
-            is_suspect = suspects(self.images, linker.group, is_new, signs, linker.augmented, self.spread)
+            is_suspect = suspects(self.images, linker, is_new, *signs, self.spread)
             self._last_resort(linker, is_suspect, is_searched, closer)
         linker.adopt_loners()
         return linker

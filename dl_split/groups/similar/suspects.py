@@ -2,43 +2,48 @@
 
 import numpy as np
 
-from dl_split.core.columns import Bools, Floats, Ints, any_in_group
+from dl_split.core.columns import Bools, Ints, any_in_group
 from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.images import Images
-from dl_split.groups.similar.linker import CLUMP
+from dl_split.groups.similar.linker import CLUMP, Linker
 from dl_split.groups.similar.tasks import Spread, slices
 from dl_split.groups.similar.transform import transform_of
 from dl_split.scan.paint import BLACK, bars, much_painted
 from dl_split.scan.spots import SMALLEST_SIDE
 
-FEWEST, PER_COPY = 8, 2
-"""Each turned or scaled copy that was found pays for so many more suspects."""
+FEWEST = 8
+"""So many may be suspects in any folder, and one more for each turned or scaled copy that was found."""
+FEWEST_SEEN, SEEN_PER_COPY = 50, 100
+"""Likewise for the images that are looked at for paint."""
 UNUSUAL = 0.1
 """If more of the small groups than this have only edited images, the folder holds no originals to look for."""
 _AT_ONCE = 128
 
 
-def suspects(images: Images, group: Ints, is_new: Bools, signs: Floats, copies: int, spread: Spread) -> Bools:
-    """Those that look edited, and are alone or with their like. Paint adds 1 to their other `signs`."""
-    size, signs = np.bincount(group)[group], signs.copy()
+def suspects(images: Images, linker: Linker, is_new: Bools, has_lead: Bools, is_harsh: Bools, spread: Spread) -> Bools:
+    """Those that look edited, and are alone or with their like."""
+    size = np.bincount(linker.group)[linker.group]
     is_open = is_new & (size < CLUMP) & (images.sizes.min(axis=1) >= SMALLEST_SIDE)
-    if not copies or not len(rows := np.flatnonzero(is_open)):
-        return np.zeros(len(group), bool)
-    tasks = ((images.take(rows[part]),) for part in slices(len(rows), _AT_ONCE))
-    signs[rows] += np.concatenate(list(spread(_are_painted, tasks)))
-    is_alone, is_paired = is_open & (size == 1) & (signs > 0.8), is_open & (size > 1)
-    is_with_its_like = is_paired & ~any_in_group(~is_open | (signs <= 1.5), group)
-    is_with_its_like &= np.count_nonzero(is_with_its_like) <= FEWEST + UNUSUAL * np.count_nonzero(is_paired)
-    rows = np.flatnonzero(is_alone | is_with_its_like)
-    return np.isin(np.arange(len(group)), rows[np.argsort(-signs[rows], kind="stable")[: FEWEST + PER_COPY * copies]])
+    is_alone, is_edited = is_open & (size == 1), is_harsh.copy()
+    for is_seen in (is_open, is_alone, is_alone & has_lead):
+        if len(rows := np.flatnonzero(is_seen)) <= FEWEST_SEEN + SEEN_PER_COPY * linker.augmented:
+            tasks = ((images.take(rows[part]),) for part in slices(len(rows), _AT_ONCE))
+            is_edited[rows] |= np.concatenate([np.zeros(0, bool), *spread(_are_painted, tasks)])
+            break
+    is_with_its_like = is_open & ~is_alone & ~any_in_group(~(is_open & is_edited), linker.group)
+    is_with_its_like &= np.count_nonzero(is_with_its_like) <= FEWEST + UNUSUAL * np.count_nonzero(is_open & ~is_alone)
+    # Smeared or mirrored edges leave no mark.
+    unmarked = np.flatnonzero(is_alone & has_lead & ~is_edited)[: linker.augmented // 2]
+    rows = np.concatenate([np.flatnonzero(is_alone & is_edited), np.flatnonzero(is_with_its_like), unmarked])
+    return np.isin(np.arange(len(size)), rows[: FEWEST + linker.augmented])
 
 
-def tilted_shares(candidates: Candidates, sizes: Ints) -> Floats:
-    """For each image, the share of its look-alikes that lie at another angle or scale, or 1 if it has none."""
-    some = candidates[candidates["by_spots"]]
-    image, other = some["image"], some["other"]
-    is_level = ~transform_of(some["warp"], sizes[image], sizes[other]).is_resampled
-    return 1 - np.bincount(image, is_level, len(sizes)) / np.bincount(image, minlength=len(sizes)).clip(min=1)
+def with_a_lead(candidates: Candidates, sizes: Ints) -> Bools:
+    """The images that have a turned or scaled candidate far ahead of their crowd."""
+    leads = candidates[candidates["leads"]]
+    image, other = leads["image"], leads["other"]
+    is_resampled = transform_of(leads["warp"], sizes[image], sizes[other]).is_resampled
+    return np.isin(np.arange(len(sizes)), image[is_resampled])
 
 
 def _are_painted(images: Images) -> Bools:
