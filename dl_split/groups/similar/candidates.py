@@ -29,6 +29,8 @@ CANDIDATE = np.dtype(
         ("stands_out", np.bool_),
         # Far ahead of the image's crowd, though perhaps not of the other's.
         ("leads", np.bool_),
+        # Even the crowds of both share much of their rare detail.
+        ("is_in_a_family", np.bool_),
     ]
 )
 Candidates = NDArray[np.void]

@@ -109,7 +109,7 @@ class Linker:
         if ((is_same | is_rare) & ~is_copy).any():
             is_rare = rules.rare_detail(pairs, is_ahead, self._background)
             is_same = rules.same_surface(pairs, self._background or Background())
-        is_linked = is_copy | is_same | (is_rare & stands_out)
+        is_linked = is_copy | is_same | (is_rare & stands_out & ~rules.is_a_relative(pairs, candidates))
         if self._images.are_close_ups:
             self.elusive = np.append(self.elusive, candidates[rules.is_elusive(pairs, candidates, is_linked)])
         else:

@@ -63,8 +63,16 @@ def rare_detail(pairs: Measures, stands_out: Bools, background: Background | Non
     texture, mismatch = (background.texture, background.mismatch) if background else (feared, 1)
     agrees = (1 - pairs["texture"] <= 0.6 * (1 - texture)) & (pairs["mismatch"] <= 0.35)
     # Equalising magnifies noise until it drowns the finest surface, but not the next.
-    agrees |= (pairs["mismatch"] <= 0.2 * mismatch) & _only_noise_differs(pairs)
+    agrees |= (pairs["mismatch"] <= 0.2 * mismatch) & _only_noise_differs(pairs) & (pairs["texture"] >= 0.3)
     return np.asarray(stands_out & agrees & _has_evidence(pairs, GOOD_EVIDENCE))
+
+
+def is_a_relative(pairs: Measures, candidates: Candidates) -> Bools:
+    """Two shots of a part that was turned over would have less in common than their many others, not more.
+
+    So this is one more of a series, such as the wafers of a crystal, and would only chain its two halves.
+    """
+    return np.asarray(candidates["is_in_a_family"] & ~pairs["could_be_reshot"] & ~pairs["is_resampled"])
 
 
 def is_striking(pairs: Measures) -> Bools:

@@ -183,6 +183,7 @@ def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
     candidates["has_many_votes"] = both["votes"] >= MANY_VOTES
     own_crowd, either_crowd = crowd[both["first"]], np.maximum(crowd[both["first"]], crowd[both["second"]])
     candidates["stands_out"] = both["distinct"] >= np.maximum(LEAD * either_crowd + 1, FEWEST_VOTES)
+    candidates["is_in_a_family"] = np.minimum(own_crowd, crowd[both["second"]]) >= MANY_VOTES
     is_ahead = both["distinct"] >= np.maximum(LEAD * own_crowd + 1, FEWEST_VOTES)
     candidates["leads"] = is_ahead
     candidates["is_promising"] = is_ahead | ((candidates["rank"] == 0) & candidates["has_many_votes"])
