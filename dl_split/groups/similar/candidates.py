@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Ints
+from dl_split.core.columns import Bools, Ints
+from dl_split.groups.similar.transform import transform_of
 
 CROWD = 8
 """An image's candidate of this rank is taken for a mere look-alike. Those before it have to beat it."""
@@ -34,6 +35,11 @@ CANDIDATE = np.dtype(
     ]
 )
 Candidates = NDArray[np.void]
+
+
+def are_resampled(candidates: Candidates, sizes: Ints) -> Bools:
+    image, other = candidates["image"], candidates["other"]
+    return transform_of(candidates["warp"], sizes[image], sizes[other]).is_resampled
 
 
 def pair_keys(one: NDArray[np.integer], other: NDArray[np.integer]) -> Ints:

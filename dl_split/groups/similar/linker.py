@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Bools, Ints
 from dl_split.groups.components import components
 from dl_split.groups.similar import rules
-from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, pair_keys
+from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, are_resampled, pair_keys
 from dl_split.groups.similar.comparer import compare, strangers
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.measures import Measures, unrelated
@@ -22,6 +22,7 @@ MayJoin = Callable[[NDArray[np.integer], NDArray[np.integer], Bools], Bools]
 
 CLUMP = 5
 """So many copies of one picture fill each other's lists of neighbours."""
+FEWEST_CROSSING = 3
 MOST_SHOTS = 100
 """A folder of up to this many images may well show mostly one object."""
 
@@ -59,6 +60,16 @@ class Linker:
                 self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
                 goes_on[:] = False
                 goes_on[some["image"][self.group[some["image"]] == self.group[some["other"]]]] = True
+
+    def join_halves(self, candidates: Candidates) -> None:
+        """Many copies of one picture may form two groups, and none stands out. But most of their candidates cross."""
+        for _ in range(2):
+            some = candidates[self.group[candidates["image"]] != self.group[candidates["other"]]]
+            some = some[np.argsort(some["rank"], kind="stable")]
+            group = self.group[some["image"]]
+            _, way, count = np.unique(group << 31 | self.group[some["other"]], return_inverse=True, return_counts=True)
+            is_backed = count[way] >= np.maximum(FEWEST_CROSSING, np.bincount(group)[group] / 4)
+            self._judge(self._unsettled(some[is_backed & are_resampled(some, self._images.sizes)]))
 
     def adopt_best(self, candidates: Candidates, pairs: Measures, are_whole: bool) -> Bools:
         """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""
@@ -98,11 +109,9 @@ class Linker:
         if not len(candidates):
             return
         pairs = compare(self._images, candidates, self._spread)
-        own, theirs = self._sizes[candidates["image"]], self._sizes[candidates["other"]]
-        smaller = np.minimum(own, theirs)
-        # Between large groups, a pair that is merely warped or striking would chain look-alikes.
-        is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & (smaller == 1))
-        stands_out = candidates["stands_out"] | (rules.is_striking(pairs) & (smaller < CLUMP))
+        may_speak = self._may_speak(candidates, pairs)
+        is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & may_speak)
+        stands_out = candidates["stands_out"] | (rules.is_striking(pairs) & may_speak)
         is_ahead = candidates["by_spots"] & (stands_out | candidates["leads"])
         # A background can only count against a pair, and many folders never need it measured.
         is_same, is_rare = rules.same_surface(pairs, Background()), rules.rare_detail(pairs, is_ahead, Background())
@@ -120,6 +129,16 @@ class Linker:
         is_sure = is_copy | is_same | (pairs["distance"] <= rules.IDENTICAL)
         self._link(candidates[is_linked], pairs[is_linked], is_sure[is_linked])
         self.augmented += np.count_nonzero(is_linked & is_sure & rules.is_augmented(pairs))
+
+    def _may_speak(self, candidates: Candidates, pairs: Measures) -> Bools:
+        """Whether a pair that is merely warped or striking may join its groups. It always may if one is alone.
+
+        Editing hides what tells look-alikes apart, so between two series of exposures it would only chain them.
+        """
+        ends = np.array([candidates["image"], candidates["other"]])
+        in_series = self.linked["image"][rules.are_two_exposures(self.measures)]
+        are_series = np.isin(self.group[ends], self.group[in_series]).all(axis=0)
+        return np.asarray((self._sizes[ends] == 1).any(axis=0) | (rules.is_weighty(pairs) & ~are_series))
 
     def _refuted(self, candidates: Candidates, pairs: Measures, is_alike: Bools) -> Bools:
         """The pairs that agree in nothing but a backdrop or a shape."""

@@ -110,6 +110,11 @@ def best_by_far(pairs: Measures, runner_up: Floats) -> Bools:
     return np.asarray(agrees & (weight_of(pairs) >= np.maximum(lead * runner_up, 0.4 * GOOD_EVIDENCE)))
 
 
+def is_weighty(pairs: Measures) -> Bools:
+    """Among the many pairs of copies of two parts, a few agree a little in the design that all have."""
+    return np.asarray(weight_of(pairs) >= 1.4 * GOOD_EVIDENCE)
+
+
 def weight_of(pairs: Measures) -> Floats:
     return np.asarray(pairs["texture"].clip(min=0) * pairs["evidence"], np.float64)
 
@@ -152,6 +157,12 @@ def by_pixels(pairs: Measures) -> Bools:
     """The basis of a link. A camera does not mirror, turn or scale a whole picture and leave all else the same."""
     is_unchanged = (pairs["residue"] <= 0.7) & (pairs["conflict"] <= 1) | (pairs["distance"] <= IDENTICAL)
     return np.asarray(one_exposure(pairs) | (is_unchanged & ~pairs["could_be_reshot"]))
+
+
+def are_two_exposures(links: Measures) -> Bools:
+    """Nothing was painted on either, and still the second look found that they differ."""
+    is_clean = (links["texture"] >= 0.8) & (links["mismatch"] <= 0.05) & (links["grain"] > 0)
+    return np.asarray(links["could_be_reshot"] & is_clean & ~by_pixels(links))
 
 
 def needs_a_second_look(pairs: Measures) -> Bools:

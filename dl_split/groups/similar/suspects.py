@@ -3,11 +3,10 @@
 import numpy as np
 
 from dl_split.core.columns import Bools, Ints, any_in_group
-from dl_split.groups.similar.candidates import Candidates
+from dl_split.groups.similar.candidates import Candidates, are_resampled
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.linker import CLUMP, Linker
 from dl_split.groups.similar.tasks import Spread, slices
-from dl_split.groups.similar.transform import transform_of
 from dl_split.scan.paint import BLACK, bars, much_painted
 from dl_split.scan.spots import SMALLEST_SIDE
 
@@ -41,9 +40,7 @@ def suspects(images: Images, linker: Linker, is_new: Bools, has_lead: Bools, is_
 def with_a_lead(candidates: Candidates, sizes: Ints) -> Bools:
     """The images that have a turned or scaled candidate far ahead of their crowd."""
     leads = candidates[candidates["leads"]]
-    image, other = leads["image"], leads["other"]
-    is_resampled = transform_of(leads["warp"], sizes[image], sizes[other]).is_resampled
-    return np.isin(np.arange(len(sizes)), image[is_resampled])
+    return np.isin(np.arange(len(sizes)), leads["image"][are_resampled(leads, sizes)])
 
 
 def _are_painted(images: Images) -> Bools:
