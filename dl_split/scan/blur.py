@@ -10,23 +10,20 @@ from numpy.typing import NDArray
 Stack = NDArray[np.float32]
 """Shape (pictures, height, width). No function here lets one picture affect another, even by rounding."""
 
-STRIP = 16
-"""Rows computed at once. Products this small skip the kernel's zeros and start no BLAS threads."""
+ROWS, COLUMNS = 8, 32
+"""Computed at once. Products this small skip the kernel's zeros and start no BLAS threads."""
 REACH = 3.2
 """Of a kernel, in sigmas."""
 
 
 def blur(pictures: Stack, sigma: float, size: int | tuple[int, int] | None = None) -> Stack:
     """Blur, and resample to a side or a shape if given. `sigma` counts pixels of the coarser of the two grids."""
-    count, old_height, old_width = pictures.shape
+    _, old_height, old_width = pictures.shape
     height, width = size if isinstance(size, tuple) else (size or old_height, size or old_width)
-    halfway = np.empty((count, height, old_width), np.float32)
-    for target, source, weights, _ in _strips(old_height, height, sigma):
-        np.matmul(weights, pictures[:, source], out=halfway[:, target])
-    blurred = np.empty((count, height, width), np.float32)
-    for target, source, _, transposed in _strips(old_width, width, sigma):
-        np.matmul(halfway[:, :, source], transposed, out=blurred[:, :, target])
-    return blurred
+    # The pass across takes twice as long, so it gets the fewer rows.
+    if height > old_height:
+        return _down(_across(pictures, sigma, width), sigma, height)
+    return _across(_down(pictures, sigma, height), sigma, width)
 
 
 def detail(pictures: Stack, sigma: float) -> Stack:
@@ -55,8 +52,24 @@ def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Stack:
     return pictures
 
 
+def _down(pictures: Stack, sigma: float, height: int) -> Stack:
+    count, old_height, width = pictures.shape
+    blurred = np.empty((count, height, width), np.float32)
+    for target, source, weights, _ in _strips(old_height, height, sigma, ROWS if width > COLUMNS else COLUMNS):
+        np.matmul(weights, pictures[:, source], out=blurred[:, target])
+    return blurred
+
+
+def _across(pictures: Stack, sigma: float, width: int) -> Stack:
+    count, height, old_width = pictures.shape
+    blurred = np.empty((count, height, width), np.float32)
+    for target, source, _, transposed in _strips(old_width, width, sigma, COLUMNS):
+        np.matmul(pictures[:, :, source], transposed, out=blurred[:, :, target])
+    return blurred
+
+
 @lru_cache(4096)
-def _strips(old_side: int, side: int, sigma: float) -> list[tuple[slice, slice, Stack, Stack]]:
+def _strips(old_side: int, side: int, sigma: float, length: int) -> list[tuple[slice, slice, Stack, Stack]]:
     """Cut the banded matrix of a blur into blocks: rows written, rows read, weights, and their transpose."""
     step = old_side / side
     width = sigma * max(step, 1)
@@ -65,7 +78,7 @@ def _strips(old_side: int, side: int, sigma: float) -> list[tuple[slice, slice, 
     kernel = np.exp(squares / -2) * (squares < REACH**2)
     kernel /= kernel.sum(axis=1, keepdims=True)
     strips = []
-    height = side if min(side, old_side) <= 3 * STRIP else STRIP
+    height = side if min(side, old_side) <= 1.5 * length else length
     for start in range(0, side, height):
         target = slice(start, start + height)
         first, last = float(centres[start]) - REACH * width, float(centres[target][-1]) + REACH * width

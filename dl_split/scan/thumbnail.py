@@ -40,8 +40,9 @@ def make_thumbnail(image: Image.Image) -> Thumbnail:
     across, down = (max(length // (2 * side), 1) for length in image.size)
     frame = (0, 0, image.width / across, image.height / down)
     reduced = image.reduce((across, down)) if across * down > 1 else image
-    grey = reduced.convert("L").resize((side, side), Image.Resampling.BILINEAR, frame)
-    colour = reduced.resize((COLOUR_SIDE, COLOUR_SIDE), Image.Resampling.BOX, frame)
+    is_grey = reduced.mode == "L"
+    grey = (reduced if is_grey else reduced.convert("L")).resize((side, side), Image.Resampling.BILINEAR, frame)
+    colour = (grey if is_grey else reduced).resize((COLOUR_SIDE,) * 2, Image.Resampling.BOX, None if is_grey else frame)
     return Thumbnail(np.asarray(grey), np.asarray(colour.convert("RGB")))
 
 

@@ -1,6 +1,6 @@
 """The second look, at full size. Two copies of one exposure share even their sensor noise; two exposures do not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Self
@@ -59,15 +59,20 @@ def shared_grain(firsts: Images, seconds: Images, warps: Warps, enough: Floats) 
     Resampling smooths the grain, so each image of a pair in turn stays on its own pixels, until one shows `enough`.
     """
     found, most = np.zeros(len(warps)), np.where(enough > 0.6, PATCHES, FEWER_PATCHES).tolist()
+    best: dict[int, _Patches] = {}
+
+    def look(patches: dict[int, _Patches], prepare: Callable[[list[_Patches]], list[_Patches]]) -> None:
+        for alike in rows_by_code(ints(some.own.shape[1] for some in patches.values())):
+            pairs = ints(patches)[alike].tolist()
+            for at, share in zip(pairs, _shares(prepare([patches[at] for at in pairs])), strict=True):
+                if at not in best or share > found[at]:
+                    found[at], best[at] = max(share, 0), patches[at]
+
     for kept, others, onto in ((firsts, seconds, warps), (seconds, firsts, inverted(warps))):
         unproved = np.flatnonzero(found < enough).tolist()
-        patches = {at: some for at in unproved if (some := _Patches.of(kept[at], others[at], onto[at], most[at]))}
-        for alike in rows_by_code(ints(some.own.shape[1] for some in patches.values())):
-            pairs = ints(patches)[alike]
-            found[pairs] = np.maximum(found[pairs], _shares([patches[at] for at in pairs]))
-            # Thumbnails align a large image only roughly.
-            if len(pairs := pairs[found[pairs] < enough[pairs]]):
-                found[pairs] = np.maximum(found[pairs], _shares(_aligned([patches[at] for at in pairs])))
+        look({at: some for at in unproved if (some := _Patches.of(kept[at], others[at], onto[at], most[at]))}, list)
+    # Thumbnails align a large image only roughly.
+    look({at: some for at, some in best.items() if found[at] < enough[at]}, _aligned)
     return found
 
 

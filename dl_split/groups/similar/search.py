@@ -76,7 +76,7 @@ class Search:
                 candidates["stands_out"] = candidates["leads"] = False
             linker.work_through(candidates)
             if linker.augmented:
-                linker.join_halves(candidates[candidates["by_spots"]])
+                linker.join_halves(candidates[candidates["has_many_votes"]])
             # A clump hides what is near it. One member stands for it, and looks again.
             is_spare, is_query = linker.clumps(is_searched, is_new)
             is_searched &= ~is_spare

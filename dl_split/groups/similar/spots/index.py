@@ -16,7 +16,6 @@ from dl_split.groups.similar.tasks import Spread, bundles, slices
 from dl_split.scan.spots import EVEN, Spots
 
 TREES = 2
-PROBED_TREES = 4
 DEEP = 2_000_000
 """Among more spots than this, a pair is parted more often on its way down, and one more tree makes up for it."""
 LEAF = 256
@@ -90,7 +89,8 @@ class SpotIndex:
                     spots = np.append(self.spots.take(cell), probes.take(own))
                     yield _Cell(numbers, spots, np.append(self.image[cell], image[own]), numbers > cell[-1], False)
 
-        return self._searched(cells, PROBED_TREES)
+        # More trees find more, but only many probes are worth planting them.
+        return self._searched(cells, TREES * (2 if 20 * len(probes) > len(self.spots) else 1))
 
     def _cells(self, tree: int, is_member: Bools) -> dict[int, Ints]:
         if tree not in self._trees:
