@@ -67,7 +67,7 @@ def overlap_of(warps: Warps) -> NDArray[np.float32]:
 
 
 def warp(pictures: Stack, warps: Warps, side: int, chosen: NDArray[np.intp] | None = None) -> tuple[Stack, Stack]:
-    """Sample each square picture, or the `chosen` ones, at the warped centres of a square's pixels, bilinearly.
+    """Sample each square picture, or the `chosen` ones, at the warped centres of a square's pixels.
 
     Also returns 1 where a pixel is clear of the borders of both the square and the picture, and 0 elsewhere.
     """
@@ -78,15 +78,21 @@ def warp(pictures: Stack, warps: Warps, side: int, chosen: NDArray[np.intp] | No
     np.matmul(in_pixels, _grid(side), out=points.swapaxes(0, 1))
     is_clear = (points > BORDER - 0.6) & (points < length - BORDER - 0.4)
     is_shared = is_clear[0] & is_clear[1] & _inside(side)
+    moved = sampled(pictures, points, chosen)
+    return moved.reshape(-1, side, side), is_shared.reshape(-1, side, side).astype(np.float32)
+
+
+def sampled(pictures: Stack, points: NDArray[np.float32], chosen: NDArray[np.intp] | None = None) -> Stack:
+    """Bilinearly, at the columns and rows in `points`, which are overwritten."""
+    length = pictures.shape[1]
     points.clip(0, length - 1.001, out=points)
     whole = points.astype(np.int32)
     points -= whole.astype(np.float32)
-    first = (np.arange(len(warps)) if chosen is None else chosen).astype(np.int32)[:, None] * length
+    first = (np.arange(points.shape[1]) if chosen is None else chosen).astype(np.int32)[:, None] * length
     index = ((whole[1] + first) * length + whole[0]).astype(np.intp)
     pixels, (x, y) = pictures.ravel(), points
     corners = [pixels[offset:].take(index, mode="wrap") for offset in (0, 1, length, length + 1)]
-    moved = _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
-    return moved.reshape(-1, side, side), is_shared.reshape(-1, side, side).astype(np.float32)
+    return _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
 
 
 def inner(first: Stack, second: Stack) -> NDArray[np.float32]:

@@ -9,6 +9,9 @@ from dl_split.groups.similar.transform import transform_of
 CROWD = 8
 """An image's candidate of this rank is taken for a mere look-alike. Those before it have to beat it."""
 
+MANY_VOTES = 10
+"""So many make an image's best candidate worth comparing, even if none of them is distinct."""
+
 CANDIDATE = np.dtype(
     [
         ("image", np.int32),
@@ -30,8 +33,8 @@ CANDIDATE = np.dtype(
         ("stands_out", np.bool_),
         # Far ahead of the image's crowd, though perhaps not of the other's.
         ("leads", np.bool_),
-        # Even the crowds of both share much of their rare detail.
-        ("is_in_a_family", np.bool_),
+        # The distinct votes of the weaker of the two crowds.
+        ("crowd", np.uint8),
     ]
 )
 Candidates = NDArray[np.void]

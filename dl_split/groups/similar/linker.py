@@ -113,12 +113,15 @@ class Linker:
         is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & may_speak)
         stands_out = candidates["stands_out"] | (rules.is_striking(pairs) & may_speak)
         is_ahead = candidates["by_spots"] & (stands_out | candidates["leads"])
+        is_ahead &= ~rules.one_design(pairs, candidates)
         # A background can only count against a pair, and many folders never need it measured.
         is_same, is_rare = rules.same_surface(pairs, Background()), rules.rare_detail(pairs, is_ahead, Background())
-        if ((is_same | is_rare) & ~is_copy).any():
+        is_moved = rules.other_viewpoint(pairs, Background())
+        if ((is_same | is_rare | is_moved) & ~is_copy).any():
+            is_moved = rules.other_viewpoint(pairs, self._background)
             is_rare = rules.rare_detail(pairs, is_ahead, self._background)
             is_same = rules.same_surface(pairs, self._background or Background())
-        is_linked = is_copy | is_same | (is_rare & stands_out & ~rules.is_a_relative(pairs, candidates))
+        is_linked = is_copy | is_same | is_moved | (is_rare & stands_out & ~rules.is_a_relative(pairs, candidates))
         if self._images.are_close_ups:
             self.elusive = np.append(self.elusive, candidates[rules.is_elusive(pairs, candidates, is_linked)])
         else:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
 from dl_split.groups.similar.alignment import Warps, align, correlation, inner, slopes, warp
+from dl_split.groups.similar.bending import bent
 from dl_split.groups.similar.candidates import Candidates
 from dl_split.groups.similar.close_fit import closely_fitted
 from dl_split.groups.similar.images import Images
@@ -34,6 +35,10 @@ MEASURES = np.dtype(
         ("evidence", np.float32),
         # One minus the correlation of the surface, in the median cell.
         ("mismatch", np.float32),
+        # Texture and mismatch again, for the few pairs that were also bent onto each other.
+        ("is_bent", np.bool_),
+        ("bent_texture", np.float32),
+        ("bent_mismatch", np.float32),
         # How much the surface differs, as a multiple of what noise explains: in the median cell, and in the worst few.
         ("residue", np.float32),
         ("conflict", np.float32),
@@ -45,6 +50,8 @@ MEASURES = np.dtype(
         ("is_busy", np.bool_),
         # A plain ground was left out, and with it most of the frame.
         ("is_mostly_plain", np.bool_),
+        # One has paint, or is far sharper or harsher than the other.
+        ("is_edited", np.bool_),
         ("recoloured", np.bool_),
         # They agree poorly, and a steep curve of tone may be why.
         ("is_retoned", np.bool_),
@@ -138,8 +145,20 @@ def measure(
         retried = _compared(*_in_one_tone(*laid_over(again, measures["warp"][again])))
         del retried["is_retoned"]
         take(again, retried, retried["mismatch"] < 0.7 * measures["mismatch"][again])
+    measures["is_bent"] = _may_have_parallax(measures, candidates) & (not ones.are_close_ups)
+    if len(again := np.flatnonzero(measures["is_bent"])):
+        one, other, shared = laid_over(again, measures["warp"][again])
+        retried = _compared(one, bent(one, other, shared), shared)
+        take(again, {"bent_texture": retried["texture"], "bent_mismatch": retried["mismatch"]})
     measures["recoloured"] = _recoloured(first, second)
     return measures
+
+
+def _may_have_parallax(pairs: Measures, candidates: Candidates) -> Bools:
+    """Two unedited pictures have the same spots and shapes, but their surfaces agree only by half."""
+    has_shapes = (pairs["likeness"] >= 2 * LEAST_LIKENESS) & (pairs["outline"] <= 0.12)
+    is_rough = (pairs["texture"] > 0.2) & (pairs["texture"] < 0.65) & (pairs["mismatch"] > _ROUGH)
+    return np.asarray(candidates["has_many_votes"] & has_shapes & is_rough & ~pairs["is_edited"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,6 +242,7 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> Columns:
         "conflict": _quantile(excess, counts, 0.95),
         "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
         "is_mostly_plain": telling.mean(axis=(1, 2)) < 0.5,
+        "is_edited": (kept.sum(axis=(1, 2)) < 0.97 * shared.sum(axis=(1, 2))) | (grain.is_even.mean(axis=(1, 2)) < 0.7),
         "is_retoned": surface.is_even.mean(axis=(1, 2)) < 0.5,
         "is_busy": (abs(middle[0]) > 1).mean(axis=(1, 2)) > 0.5,
     }

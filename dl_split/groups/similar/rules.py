@@ -11,7 +11,7 @@ import numpy as np
 
 from dl_split.core.columns import Bools, Floats
 from dl_split.groups.similar.alignment import IDENTITY
-from dl_split.groups.similar.candidates import Candidates
+from dl_split.groups.similar.candidates import MANY_VOTES, Candidates
 from dl_split.groups.similar.measures import LEAST_LIKENESS, Measures
 
 LEAST_EVIDENCE, SOME_EVIDENCE, GOOD_EVIDENCE = 4, 6, 8
@@ -67,12 +67,25 @@ def rare_detail(pairs: Measures, stands_out: Bools, background: Background | Non
     return np.asarray(stands_out & agrees & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
+def other_viewpoint(pairs: Measures, background: Background | None) -> Bools:
+    """Bending removes most of what differs, so that was parallax, as between two shots from the hand."""
+    agrees = 1 - pairs["bent_texture"] <= 0.25 * (1 - background.texture if background else 1)
+    was_parallax = pairs["bent_mismatch"] < 0.4 * pairs["mismatch"]
+    return np.asarray(agrees & was_parallax & _has_evidence(pairs, LEAST_EVIDENCE))
+
+
+def one_design(pairs: Measures, candidates: Candidates) -> Bools:
+    """Two of many look-alikes, seen from one spot. However they are bent, their surfaces differ all over."""
+    differ = (pairs["bent_texture"] < 0.65) & (pairs["bent_mismatch"] > 0.06)
+    return np.asarray((candidates["crowd"] > 0) & pairs["is_bent"] & (pairs["overlap"] >= MOST_OF_THE_FRAME) & differ)
+
+
 def is_a_relative(pairs: Measures, candidates: Candidates) -> Bools:
     """Two shots of a part that was turned over would have less in common than their many others, not more.
 
     So this is one more of a series, such as the wafers of a crystal, and would only chain its two halves.
     """
-    return np.asarray(candidates["is_in_a_family"] & ~pairs["could_be_reshot"] & ~pairs["is_resampled"])
+    return np.asarray((candidates["crowd"] >= MANY_VOTES) & ~pairs["could_be_reshot"] & ~pairs["is_resampled"])
 
 
 def is_striking(pairs: Measures) -> Bools:

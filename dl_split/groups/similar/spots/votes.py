@@ -10,15 +10,13 @@ from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Floats, Ints, gather
 from dl_split.groups.similar.alignment import Warps, chained, inverted, zoom_of
-from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates
+from dl_split.groups.similar.candidates import CANDIDATE, CROWD, MANY_VOTES, Candidates
 from dl_split.groups.similar.spots.index import Matches, is_mirrored, nearest_among, unpack
 from dl_split.groups.similar.spots.probes import Probes
 from dl_split.groups.similar.tasks import Spread
 from dl_split.scan.spots import LEVEL_STEP, Spots
 
 FEWEST_VOTES = 3
-MANY_VOTES = 10
-"""So many make an image's best candidate worth comparing, even if none of them is distinct."""
 LEAD = 2
 """A candidate stands out with over this many times the distinct votes of the crowd."""
 LARGEST_ZOOM = 3
@@ -183,7 +181,7 @@ def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
     candidates["has_many_votes"] = both["votes"] >= MANY_VOTES
     own_crowd, either_crowd = crowd[both["first"]], np.maximum(crowd[both["first"]], crowd[both["second"]])
     candidates["stands_out"] = both["distinct"] >= np.maximum(LEAD * either_crowd + 1, FEWEST_VOTES)
-    candidates["is_in_a_family"] = np.minimum(own_crowd, crowd[both["second"]]) >= MANY_VOTES
+    candidates["crowd"] = np.minimum(own_crowd, crowd[both["second"]]).clip(max=255)
     is_ahead = both["distinct"] >= np.maximum(LEAD * own_crowd + 1, FEWEST_VOTES)
     candidates["leads"] = is_ahead
     candidates["is_promising"] = is_ahead | ((candidates["rank"] == 0) & candidates["has_many_votes"])
