@@ -129,6 +129,23 @@ def on_ground(image: Image.Image, ground: Image.Image, random: Random) -> Image.
     return noisy(shot, random, 2)
 
 
+def from_the_hand(image: Image.Image, random: Random, parallax: float = 0.02) -> Image.Image:
+    """Another shot, in which each part of the scene has moved by about this share of the frame."""
+    knots = np.linspace(0.08, 0.92, 4)
+    points = (np.stack(np.meshgrid(knots, knots), axis=-1) + random.normal(0, parallax / 2, (4, 4, 2))) * image.size
+    edges = (np.linspace(0, 1, 4)[:, None] * image.size).round().astype(int)
+    mesh = [
+        (
+            (edges[x, 0], edges[y, 1], edges[x + 1, 0], edges[y + 1, 1]),
+            points[[y, y + 1, y + 1, y], [x, x, x + 1, x + 1]].ravel().tolist(),
+        )
+        for y in range(3)
+        for x in range(3)
+    ]
+    shot = image.transform(image.size, Image.Transform.MESH, mesh, Image.Resampling.BILINEAR)
+    return noisy(ImageEnhance.Brightness(shot).enhance(random.uniform(0.9, 1.1)), random, 3)
+
+
 def tiles(image: Image.Image, overlap: float) -> list[Image.Image]:
     """Three by three, in reading order. Side by side, two share this part of their area."""
     width, height = (int(length / (3 - 2 * overlap)) for length in image.size)

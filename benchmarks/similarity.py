@@ -3,6 +3,7 @@
     python benchmarks/similarity.py PHOTOS CELLS --half 2 --peers .venv-peers/bin/python
     python benchmarks/similarity.py PHOTOS --ground bench.jpg
     python benchmarks/similarity.py PHOTOS --tiles 0.25
+    python benchmarks/similarity.py PHOTOS --shots 12
     python benchmarks/similarity.py TILES --objects tiles.csv --views 6
     python benchmarks/similarity.py STEEL --pairs overlaps.csv --largest 60
 
@@ -28,7 +29,7 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
-from edits import HARD, MILD, Random, on_ground, three_at_once, tiles
+from edits import HARD, MILD, Random, from_the_hand, on_ground, three_at_once, tiles
 from PIL import Image
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"}
@@ -103,6 +104,12 @@ def cut_tiles(trial: Trial, images: Path, options: argparse.Namespace) -> None:
     for path in originals_in(images, options.half)[:80]:
         names = [trial.add_image(tile, "JPEG", str(path)) for tile in tiles(opened(path), options.tiles)]
         trial.pairs["side by side"] += [(names[one], names[other]) for one, other in SIDE_BY_SIDE]
+
+
+def shoot_bursts(trial: Trial, images: Path, options: argparse.Namespace) -> None:
+    for path in originals_in(images, options.half)[:80]:
+        shots = (from_the_hand(opened(path), trial.random) for _ in range(options.shots))
+        trial.pairs["same scene"] += combinations([trial.add_image(shot, "JPEG", str(path)) for shot in shots], 2)
 
 
 def read_objects(trial: Trial, images: Path, options: argparse.Namespace) -> None:
@@ -247,6 +254,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--tiles", type=float, help="cut 80 images into 3x3 tiles that overlap by this share")
+    parser.add_argument("--shots", type=int, help="make this many shots from the hand of each of 80 images")
     parser.add_argument("--ground", help="make each image a small part on this picture, or on a `plain` ground")
     parser.add_argument("--objects", type=Path, help="a CSV with a header: path in the folder, then object")
     parser.add_argument("--views", type=int, help="with --objects, score only objects with this many images")
@@ -261,7 +269,8 @@ def main() -> None:
     if options.answer:
         options.answer.write_text(json.dumps(run_peers(options.folders[0])))
         return
-    known = cut_tiles if options.tiles else read_objects if options.objects else read_pairs if options.pairs else None
+    kinds = {"tiles": cut_tiles, "shots": shoot_bursts, "objects": read_objects, "pairs": read_pairs}
+    known = next((fill for option, fill in kinds.items() if getattr(options, option)), None)
     for images in options.folders:
         if known:
             benchmark(images.name, partial(known, images=images, options=options), options)

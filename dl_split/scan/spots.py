@@ -51,7 +51,9 @@ _SHAPES = 7
 _POSITION = 2 * FULL_SIDE**2 - 1
 
 
-def find_spots(greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float]) -> list[Spots]:
+def find_spots(
+    greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float], by_level: Sequence[int] = SPOTS_BY_LEVEL
+) -> list[Spots]:
     """The spots of square thumbnails, whose images are `aspects` times as wide as high."""
     found = [np.zeros(0, SPOT)] * len(greys)
     alike = defaultdict(list)
@@ -63,7 +65,7 @@ def find_spots(greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float]) -> 
         for start in range(0, len(rows), BATCH):
             batch = rows[start : start + BATCH]
             lying = np.array([greys[row].T if aspects[row] < 1 else greys[row] for row in batch], np.float32)
-            for row, own in zip(batch, _spots_of(lying, np.exp(shape / _SHAPES)), strict=True):
+            for row, own in zip(batch, _spots_of(lying, np.exp(shape / _SHAPES), by_level), strict=True):
                 found[row] = _transposed(own) if aspects[row] < 1 else own
     return found
 
@@ -75,7 +77,7 @@ def _transposed(spots: Spots) -> Spots:
     return other
 
 
-def _spots_of(pictures: Stack, aspect: float) -> list[Spots]:
+def _spots_of(pictures: Stack, aspect: float, by_level: Sequence[int]) -> list[Spots]:
     side = pictures.shape[1]
     # A small image's thumbnail has its longer side, and has stretched the other.
     length = side if side >= FULL_SIDE else side / sqrt(aspect)
@@ -83,7 +85,7 @@ def _spots_of(pictures: Stack, aspect: float) -> list[Spots]:
     is_painted = (pictures < BLACK) | bars(pictures)
     levels, sharp, painted = [], subdued(pictures, is_painted), much_painted(is_painted)
     paint = is_painted[painted].astype(np.float32)
-    for level, most in enumerate(SPOTS_BY_LEVEL):
+    for level, most in enumerate(by_level):
         height, width = (round(length / LEVEL_STEP**level * aspect**power) for power in (-0.5, 0.5))
         if min(height, width) > 2 * MARGIN + 4:
             wanted = max(4, round(most * (length / FULL_SIDE) ** 1.5))

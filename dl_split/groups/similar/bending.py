@@ -1,4 +1,4 @@
-"""Bending a picture onto another, for two shots from slightly different places, which no one warp lays over each other."""
+"""Bending a picture onto another. No single warp fits two shots from slightly different places."""
 
 import numpy as np
 

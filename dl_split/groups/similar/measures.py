@@ -158,7 +158,8 @@ def _may_have_parallax(pairs: Measures, candidates: Candidates) -> Bools:
     """Two unedited pictures have the same spots and shapes, but their surfaces agree only by half."""
     has_shapes = (pairs["likeness"] >= 2 * LEAST_LIKENESS) & (pairs["outline"] <= 0.12)
     is_rough = (pairs["texture"] > 0.2) & (pairs["texture"] < 0.65) & (pairs["mismatch"] > _ROUGH)
-    return np.asarray(candidates["has_many_votes"] & has_shapes & is_rough & ~pairs["is_edited"])
+    has_spots = candidates["has_many_votes"] | (candidates["leads"] & (pairs["texture"] >= 0.4))
+    return np.asarray(has_spots & has_shapes & is_rough & ~pairs["is_edited"])
 
 
 @dataclass(frozen=True, slots=True)

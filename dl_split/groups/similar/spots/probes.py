@@ -17,6 +17,8 @@ from dl_split.scan.close_up import kept_in, without_backdrop
 from dl_split.scan.paint import bars
 from dl_split.scan.spots import LEVEL_STEP, SPOT, WIDEST, Spots, find_spots
 
+BY_LEVEL = 64, 64, 64, 48, 32
+"""Far more of the large spots than usual, since in a crop they are the original's small ones."""
 STRETCH = 1.28
 _DIRECTIONS = 0, 45, 90, 135
 _AT_ONCE = 4
@@ -51,7 +53,7 @@ def _probes_of(images: Images) -> list[tuple[Spots, Warps, float]]:
         aspect = min(max(width / height, 1 / WIDEST), WIDEST)
         stretches = _stretches(aspect)
         views = warp(grey[None].astype(np.float32), chained(frame, stretches), len(grey), np.zeros(len(stretches), int))
-        spots = find_spots(list(np.rint(views[0]).astype(np.uint8)), [aspect] * len(stretches))
+        spots = find_spots(list(np.rint(views[0]).astype(np.uint8)), [aspect] * len(stretches), BY_LEVEL)
         found.append((np.concatenate(list(map(_put_back, spots, stretches, strict=True))), frame, aspect))
     return found
 
