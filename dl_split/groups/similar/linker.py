@@ -79,7 +79,7 @@ class Linker:
         group, runner_up = self.group[candidates["other"]], np.zeros(len(best))
         np.maximum.at(runner_up, loner, rules.weight_of(pairs) * (group != group[best[loner]]))
         candidates, pairs = candidates[best], pairs[best]
-        is_linked = rules.best_by_far(pairs, runner_up)
+        is_linked = rules.best_by_far(pairs, runner_up) & self._may_speak(candidates, pairs)
         if are_whole:
             is_linked &= ~self._refuted(candidates, pairs, is_linked)
         self.take_over(candidates[is_linked], pairs[is_linked])

@@ -32,7 +32,13 @@ from dl_split.scan.scanner import Scanner
 from dl_split.scan.spots import WIDEST
 
 MOST_PASSES = 4
-MOST_TRIES = 5
+FEWEST_TRIES, TRIES_PER_FIND = 8, 8
+"""Suspects."""
+MOST_COMPARED = 5
+"""Candidates of a suspect."""
+
+Closer = list[tuple[CloseUps, Bools]]
+"""Each kind of close-up, with the images that it is meant for."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class Search:
     def _linker(self, is_new: Bools, has_crowd: bool) -> Linker:
         linker = Linker(self.images, self.may_join, self.spread)
         is_searched, is_query = np.ones(len(is_new), bool), is_new
-        closer: list[tuple[CloseUps, Bools]] = []
+        closer: Closer = []
         for number in range(MOST_PASSES):
             matches = self._index.matches(is_searched, is_query)
             candidates = self._candidates(matches, is_searched, is_query)
@@ -83,15 +89,15 @@ class Search:
             if not is_query.any():
                 break
         if has_crowd and not self.images.are_close_ups:
-            is_suspect = suspects(self.images, linker, is_new, *signs, self.spread)
-            self._last_resort(linker, is_suspect, is_searched, closer)
+            for rows in suspects(self.images, linker, is_new, *signs, self.spread):
+                self._last_resort(linker, rows, is_searched, closer)
         linker.adopt_loners()
         return linker
 
     def _look_closer(
         self, found: Found, linker: Linker, is_new: Bools, has_crowd: bool
     ) -> Iterator[tuple[CloseUps, Bools]]:
-        """Start the linker off with what the close-ups show. Yields each kind, with the images that it is meant for."""
+        """Start the linker off with what the close-ups show."""
         if closer := self._among_close_ups(found.subjects, is_new, has_crowd):
             close_ups, theirs = closer
             linker.take_over(*close_ups.between_images(theirs.linked, theirs.measures))
@@ -125,23 +131,26 @@ class Search:
         by_frames = frame_candidates(self._signatures, np.flatnonzero(is_searched), is_query, self._jobs)
         return np.concatenate([by_spots, by_frames])
 
-    def _last_resort(
-        self, linker: Linker, is_suspect: Bools, is_searched: Bools, closer: list[tuple[CloseUps, Bools]]
-    ) -> None:
-        for close_ups, is_meant in closer:
-            if (is_asked := (is_suspect & is_meant)[close_ups.rows]).any():
-                search, group = replace(self, images=close_ups.images), linker.group[close_ups.rows]
-                theirs = search._probed(is_asked, np.ones(len(group), bool), group)
-                is_suspect = is_suspect & ~linker.adopt_best(*close_ups.between_images(*theirs), are_whole=False)
-        if is_suspect.any():
-            linker.adopt_best(*self._probed(is_suspect, is_searched, linker.group), are_whole=True)
+    def _last_resort(self, linker: Linker, rows: Ints, is_searched: Bools, closer: Closer) -> None:
+        """Try a sample of the suspects, and go on for as long as that pays."""
+        count = FEWEST_TRIES + linker.augmented // 8
+        while len(some := rows[:count]):
+            is_left = np.isin(np.arange(len(is_searched)), some)
+            for close_ups, is_meant in closer:
+                if (is_asked := (is_left & is_meant)[close_ups.rows]).any():
+                    search, group = replace(self, images=close_ups.images), linker.group[close_ups.rows]
+                    theirs = search._probed(is_asked, np.ones(len(group), bool), group)
+                    is_left &= ~linker.adopt_best(*close_ups.between_images(*theirs), are_whole=False)
+            if is_left.any():
+                is_left &= ~linker.adopt_best(*self._probed(is_left, is_searched, linker.group), are_whole=True)
+            rows, count = rows[count:], TRIES_PER_FIND * (len(some) - np.count_nonzero(is_left))
 
     def _probed(self, is_query: Bools, is_searched: Bools, group: Ints) -> tuple[Candidates, Measures]:
         """Several edits at once leave few spots, so these images look for more, and a few votes are worth a try."""
         probes = Probes.of(self.images, np.flatnonzero(is_query), self.spread)
         matches = self._index.matches_of(probes.spots, probes.image, is_searched)
         candidates = probe_candidates(self._spots, probes, matches, group, self.spread)
-        candidates = candidates[candidates["rank"] < MOST_TRIES]
+        candidates = candidates[candidates["rank"] < MOST_COMPARED]
         candidates["is_fitted_closely"] = True
         return candidates, compare(self.images, candidates, self.spread)
 
