@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Bools, Ints
 from dl_split.groups.components import components
 from dl_split.groups.similar import rules
-from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, are_resampled, pair_keys
+from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, pair_keys
 from dl_split.groups.similar.comparer import compare, strangers
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.measures import Measures, unrelated
@@ -22,7 +22,6 @@ MayJoin = Callable[[NDArray[np.integer], NDArray[np.integer], Bools], Bools]
 
 CLUMP = 5
 """So many copies of one picture fill each other's lists of neighbours."""
-FEWEST_CROSSING = 3
 MOST_SHOTS = 100
 """A folder of up to this many images may well show mostly one object."""
 
@@ -60,16 +59,6 @@ class Linker:
                 self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
                 goes_on[:] = False
                 goes_on[some["image"][self.group[some["image"]] == self.group[some["other"]]]] = True
-
-    def join_halves(self, candidates: Candidates) -> None:
-        """Many copies of one picture may form two groups, and none stands out. But most of their candidates cross."""
-        for _ in range(2):
-            some = candidates[self.group[candidates["image"]] != self.group[candidates["other"]]]
-            some = some[np.argsort(some["rank"], kind="stable")]
-            group = self.group[some["image"]]
-            _, way, count = np.unique(group << 31 | self.group[some["other"]], return_inverse=True, return_counts=True)
-            is_backed = count[way] >= np.maximum(FEWEST_CROSSING, np.bincount(group)[group] / 4)
-            self._judge(self._unsettled(some[is_backed & are_resampled(some, self._images.sizes)]))
 
     def adopt_best(self, candidates: Candidates, pairs: Measures, are_whole: bool) -> Bools:
         """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""

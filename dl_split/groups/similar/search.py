@@ -81,8 +81,6 @@ class Search:
             if number or not has_crowd:  # In later passes, the crowd is no longer all there.
                 candidates["stands_out"] = candidates["leads"] = False
             linker.work_through(candidates)
-            if linker.augmented:
-                linker.join_halves(candidates[candidates["has_many_votes"]])
             # A clump hides what is near it. One member stands for it, and looks again.
             is_spare, is_query = linker.clumps(is_searched, is_new)
             is_searched &= ~is_spare
