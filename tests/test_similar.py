@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import similarity
 from drawn import cell, disc, drawing, grain, grey, groups, part, photo, search, shot, with_copies
-from edits import HARD, MILD, as_jpeg, noisy, tiles, warped
+from edits import HARD, MILD, as_jpeg, from_the_hand, like_keras, noisy, tiles, warped
 from PIL import Image, ImageDraw, ImageOps
 from support import read_csv
 
@@ -233,23 +233,98 @@ def test_black_paint_does_not_drown_a_faint_surface(random):
     assert np.mean(np.equal(groups(images), expected)) >= 0.95
 
 
+def stacked(*edits):
+    more = {
+        "grey bars": lambda image, _: ImageOps.pad(image, (356, 200), color=114),
+        "equalised": lambda image, _: ImageOps.equalize(image),
+    }
+
+    def edited(image, random):
+        for edit in edits:
+            image = (HARD | more)[edit](image, random)
+        return image
+
+    return edited
+
+
 @pytest.mark.parametrize(
     ("edits", "surface", "cells", "most_missed"),
     [
-        (("black corners", "cut-out", "caption"), (7, 3), 200, 4),  # the paint must not use up the spots
-        (("crop", "any angle", "caption"), (7, 3), 200, 11),  # takes the wider search
+        (("black corners", "cut-out", "caption"), (7, 3), 200, 1),  # the paint must not use up the spots
+        (("crop", "any angle", "caption"), (7, 3), 200, 3),  # takes more large spots than a scan keeps
         (("crop", "cut-out", "grey bars"), (7, 2), 60, 1),  # bars are paint, and only the grain proves some
-        (("crop", "any angle", "grey bars"), (3, 1.5), 60, 3),  # the fit is pulled away from the spots' warp
+        (("keras", "shear", "letterbox"), (5, 1.2), 100, 4),  # takes the stretched views and the close fit
+        (("crop", "keras", "any angle"), (7, 2), 100, 1),  # leaves no paint to mark the copy
     ],
 )
 def test_three_edits_at_once_are_found_on_a_faint_surface(random, edits, surface, cells, most_missed):
-    def stacked(image, random):
-        for edit in edits:
-            image = HARD[edit](image, random) if edit in HARD else ImageOps.pad(image, (356, 200), color=114)
-        return image
-
-    images, expected = with_copies([cell(random, *surface) for _ in range(cells)], {"stacked": stacked}, 100, random)
+    images, expected = with_copies([cell(random, *surface) for _ in range(cells)], {"": stacked(*edits)}, 100, random)
     assert np.count_nonzero(np.not_equal(groups(images), expected)) <= most_missed
+
+
+def test_the_only_copy_in_a_small_folder_is_found_after_three_edits(random):
+    for _ in range(15):
+        images = [cell(random, 5, 0.9) for _ in range(4)]
+        assert groups([*images, stacked("keras", "shear", "letterbox")(images[0], random)]) == [0, 1, 2, 3, 0]
+
+
+def test_copies_that_are_more_like_each_other_than_their_original_still_join_it(random):
+    originals, harsh = [cell(random, 7, 3) for _ in range(6)], stacked("any angle", "equalised", "letterbox")
+    copies = [edit(one, random) for edit in (like_keras, harsh) for one in originals * 8]
+    assert groups(originals + copies) == [*range(6)] * 17
+
+
+def test_copies_of_parts_that_share_most_of_their_surface_are_grouped_by_part(random):
+    design = 140 + 10 * grain(random, (80, 80), 3)
+    parts = [grey(design + 7 * grain(random, (80, 80), 3)) for _ in range(12)]
+    assert groups([like_keras(one, random) for one in parts * 3]) == [*range(12)] * 3
+
+
+def wafers(random, count, kept, noise):
+    """Each has most of the last one's crystal pattern."""
+    pattern = grain(random, (200, 200), 5)
+    for _ in range(count):
+        pattern = kept * pattern + (1 - kept**2) ** 0.5 * grain(random, (200, 200), 5)
+        yield noisy(grey(150 + 10 * pattern), random, noise)
+
+
+def test_a_series_is_not_chained_to_its_turned_half(random):
+    series = [one.rotate(180 * (at >= 15)) for at, one in enumerate(wafers(random, 30, 0.98, 0.5))]
+    found = groups([*series, *wafers(random, 20, 0, 2)])
+    assert not set(found[:15]) & set(found[15:])
+
+
+def test_edited_copies_do_not_chain_a_series_that_is_apart_without_them(random):
+    series = list(wafers(random, 40, 0.98, 2))
+    found = groups([*series, *(like_keras(one, random) for one in series), *wafers(random, 20, 0, 2)])
+    assert np.bincount(found[:40]).max() <= 24
+
+
+@pytest.mark.parametrize("parallax", [0.005, 0.012, 0.02])
+def test_a_burst_of_shots_from_the_hand_is_one_group(random, parallax):
+    scenes = [photo(random, (300, 225)) for _ in range(3)]
+    assert groups([from_the_hand(one, random, parallax) for one in scenes * 12]) == [0, 1, 2] * 12
+
+
+@pytest.mark.parametrize("random", [1], indirect=True)
+def test_most_objects_of_one_design_are_left_apart_although_two_are_seen_from_each_spot(random):
+    def scene():
+        return 48 + 0.6 * np.asarray(photo(random, (300, 225)))
+
+    chassis, is_chassis = scene(), np.arange(300) < 145
+    views = [np.where(is_chassis, chassis, scene()) for _ in range(6)]
+    wagons = [grey(view + np.where(is_chassis, 3, 10) * grain(random, (300, 225), 4)) for view in views * 2]
+    assert len(set(groups(wagons + [photo(random) for _ in range(20)])[:12])) >= 10
+
+
+@pytest.mark.parametrize("random", [1], indirect=True)
+def test_turned_copies_of_a_polished_casting_are_found_by_their_shading(random):
+    radii = 20, 22, 28, 30, 56, 58, 66, 68, 72, 74, 104, 106, 110
+    levels = 120, 220, 220, 15, 15, 220, 220, 40, 40, 200, 200, 90, 170
+    rings = np.interp(np.hypot(*np.mgrid[-128:128, -128:128]), radii, levels)
+    castings = [noisy(grey(rings * (1 + 0.12 * grain(random, (256, 256), 90))), random, 1) for _ in range(4)]
+    turned = [as_jpeg(noisy(warped(one, "edge", random.uniform(0, 360)), random, 0), 75) for one in castings * 12]
+    assert groups(turned) == [*range(4)] * 12
 
 
 def test_turned_copies_of_a_smooth_casting_are_found(random):

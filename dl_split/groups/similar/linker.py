@@ -68,7 +68,7 @@ class Linker:
         group, runner_up = self.group[candidates["other"]], np.zeros(len(best))
         np.maximum.at(runner_up, loner, rules.weight_of(pairs) * (group != group[best[loner]]))
         candidates, pairs = candidates[best], pairs[best]
-        is_linked = rules.best_by_far(pairs, runner_up) & self._may_speak(candidates, pairs)
+        is_linked = rules.best_by_far(pairs, runner_up) & ~self._are_in_series(candidates)
         if are_whole:
             is_linked &= ~self._refuted(candidates, pairs, is_linked)
         self.take_over(candidates[is_linked], pairs[is_linked])
@@ -123,14 +123,15 @@ class Linker:
         self.augmented += np.count_nonzero(is_linked & is_sure & rules.is_augmented(pairs))
 
     def _may_speak(self, candidates: Candidates, pairs: Measures) -> Bools:
-        """Whether a pair that is merely warped or striking may join its groups. It always may if one is alone.
+        """Whether a pair that is merely warped or striking may join its groups. It always may if one is alone."""
+        is_alone = self._sizes == 1
+        has_loner = is_alone[candidates["image"]] | is_alone[candidates["other"]]
+        return np.asarray(has_loner | (rules.is_weighty(pairs) & ~self._are_in_series(candidates)))
 
-        Editing hides what tells look-alikes apart, so between two series of exposures it would only chain them.
-        """
-        ends = np.array([candidates["image"], candidates["other"]])
-        in_series = self.linked["image"][rules.are_two_exposures(self.measures)]
-        are_series = np.isin(self.group[ends], self.group[in_series]).all(axis=0)
-        return np.asarray((self._sizes[ends] == 1).any(axis=0) | (rules.is_weighty(pairs) & ~are_series))
+    def _are_in_series(self, candidates: Candidates) -> Bools:
+        """Both groups hold several exposures. Editing hides what tells such apart, so a copy would only chain them."""
+        is_series = np.isin(self.group, self.group[self.linked["image"][rules.are_two_exposures(self.measures)]])
+        return np.asarray(is_series[candidates["image"]] & is_series[candidates["other"]])
 
     def _refuted(self, candidates: Candidates, pairs: Measures, is_alike: Bools) -> Bools:
         """The pairs that agree in nothing but a backdrop or a shape."""
@@ -162,8 +163,8 @@ class Linker:
         aligned, pinned = strangers(self._images, self._spread)
         # Nearly all pairs share a background. What only some share may be shots of one part.
         anywhere, in_place = (max(float(np.quantile(each["evidence"], 0.25)), 0) for each in (aligned, pinned))
-        texture, mismatch = (float(np.median(aligned[name]).clip(0, 1)) for name in ("texture", "mismatch"))
-        return Background(texture, mismatch, anywhere * (len(self.group) > MOST_SHOTS), max(in_place - anywhere, 0))
+        texture = float(np.median(aligned["texture"]).clip(0, 1))
+        return Background(texture, anywhere * (len(self.group) > MOST_SHOTS), max(in_place - anywhere, 0))
 
     def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
         """The spare members of each large set of sure copies, and the one member that stays."""

@@ -155,11 +155,13 @@ def measure(
 
 
 def _may_have_parallax(pairs: Measures, candidates: Candidates) -> Bools:
-    """Two unedited pictures have the same spots and shapes, but their surfaces agree only by half."""
-    has_shapes = (pairs["likeness"] >= 2 * LEAST_LIKENESS) & (pairs["outline"] <= 0.12)
-    is_rough = (pairs["texture"] > 0.2) & (pairs["texture"] < 0.65) & (pairs["mismatch"] > _ROUGH)
-    has_spots = candidates["has_many_votes"] | (candidates["leads"] & (pairs["texture"] >= 0.4))
-    return np.asarray(has_spots & has_shapes & is_rough & ~pairs["is_edited"])
+    """Two unedited pictures have the same spots and shapes, but their surfaces differ by more than noise."""
+    texture = pairs["texture"]
+    has_spots = candidates["has_many_votes"] | (candidates["leads"] & (texture >= 0.4))
+    has_shapes = (pairs["likeness"] >= 2 * LEAST_LIKENESS) & (pairs["outline"] <= 0.12) & ~pairs["is_edited"]
+    is_rough = (pairs["mismatch"] > _ROUGH / 2) & (np.maximum(pairs["residue"], pairs["conflict"]) > 1)
+    is_in_doubt = (texture > 0.2) & ((texture < 0.65) | ~candidates["stands_out"])
+    return np.asarray(has_spots & has_shapes & is_rough & is_in_doubt)
 
 
 @dataclass(frozen=True, slots=True)

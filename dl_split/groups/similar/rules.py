@@ -27,7 +27,6 @@ class Background(NamedTuple):
     """What pairs taken at random have in common in this data set, as parts on one conveyor belt do."""
 
     texture: float = 0
-    mismatch: float = 1
     evidence: float = 0
     fixed_evidence: float = 0
     """How much more they have as they lie, when the parts are not aligned but the scene behind them is."""
@@ -60,10 +59,8 @@ def rare_detail(pairs: Measures, stands_out: Bools, background: Background | Non
     """They share detail that the rest of the data set lacks, and their surfaces agree far better than its do."""
     # In a handful of images nothing shows what is background. One that has another surface in places may be just that.
     feared = 0.7 * (pairs["could_be_reshot"] & (pairs["foreign"] > 0.03))
-    texture, mismatch = (background.texture, background.mismatch) if background else (feared, 1)
+    texture = background.texture if background else feared
     agrees = (1 - pairs["texture"] <= 0.6 * (1 - texture)) & (pairs["mismatch"] <= 0.35)
-    # Equalising magnifies noise until it drowns the finest surface, but not the next.
-    agrees |= (pairs["mismatch"] <= 0.2 * mismatch) & _only_noise_differs(pairs) & (pairs["texture"] >= 0.3)
     return np.asarray(stands_out & agrees & _has_evidence(pairs, GOOD_EVIDENCE))
 
 
