@@ -62,22 +62,26 @@ class Linker:
 
     def adopt_best(self, candidates: Candidates, pairs: Measures, are_whole: bool) -> Bools:
         """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""
-        order = np.lexsort((-rules.weight_of(pairs), candidates["image"]))
-        candidates, pairs = candidates[order], pairs[order]
-        _, best, loner = np.unique(candidates["image"], return_index=True, return_inverse=True)
-        group, runner_up = self.group[candidates["other"]], np.zeros(len(best))
-        np.maximum.at(runner_up, loner, rules.weight_of(pairs) * (group != group[best[loner]]))
+        weight = rules.weight_of(pairs)
+        order = np.lexsort((-weight, _ends(candidates)[0]))
+        candidates, pairs, weight = candidates[order], pairs[order], weight[order]
+        image, other = _ends(candidates)
+        _, best, owner = np.unique(image, return_index=True, return_inverse=True)
+        group, runner_up = self.group[other], np.zeros(len(best))
+        is_rival: Bools = group != group[best][owner]
+        np.maximum.at(runner_up, owner, weight * is_rival)
         candidates, pairs = candidates[best], pairs[best]
         is_linked = rules.best_by_far(pairs, runner_up) & ~self._are_in_series(candidates)
         if are_whole:
             is_linked &= ~self._refuted(candidates, pairs, is_linked)
         self.take_over(candidates[is_linked], pairs[is_linked])
-        return np.isin(np.arange(len(self.group)), candidates["image"][is_linked])
+        adopted: Ints = image[best][is_linked]
+        return np.isin(np.arange(len(self.group)), adopted)
 
     def adopt_loners(self) -> None:
         """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""
         candidates, measures = map(np.concatenate, zip(*self._leads, strict=True))
-        is_alone, image, other = self._sizes == 1, candidates["image"], candidates["other"]
+        is_alone, image, other = self.is_alone, candidates["image"], candidates["other"]
         loner = np.where(is_alone[other], other, image)
         has_loner, best_first = is_alone[loner], np.argsort(-measures["texture"], kind="stable")
         chosen = best_first[np.unique(loner[best_first], return_index=True)[1]]
@@ -120,18 +124,18 @@ class Linker:
         self._leads.append((candidates[is_lead], pairs[is_lead]))
         is_sure = is_copy | is_same | (pairs["distance"] <= rules.IDENTICAL)
         self._link(candidates[is_linked], pairs[is_linked], is_sure[is_linked])
-        self.augmented += np.count_nonzero(is_linked & is_sure & rules.is_augmented(pairs))
+        self.augmented += int(np.count_nonzero(is_linked & is_sure & rules.is_augmented(pairs)))
 
     def _may_speak(self, candidates: Candidates, pairs: Measures) -> Bools:
         """Whether a pair that is merely warped or striking may join its groups. It always may if one is alone."""
-        is_alone = self._sizes == 1
-        has_loner = is_alone[candidates["image"]] | is_alone[candidates["other"]]
-        return np.asarray(has_loner | (rules.is_weighty(pairs) & ~self._are_in_series(candidates)))
+        has_loner: Bools = self.is_alone[_ends(candidates)].any(axis=0)
+        return has_loner | (rules.is_weighty(pairs) & ~self._are_in_series(candidates))
 
     def _are_in_series(self, candidates: Candidates) -> Bools:
         """Both groups hold several exposures. Editing hides what tells such apart, so a copy would only chain them."""
-        is_series = np.isin(self.group, self.group[self.linked["image"][rules.are_two_exposures(self.measures)]])
-        return np.asarray(is_series[candidates["image"]] & is_series[candidates["other"]])
+        images: Ints = _ends(self.linked)[0][rules.are_two_exposures(self.measures)]
+        is_in_series: Bools = np.isin(self.group, self.group[images])
+        return np.asarray(is_in_series[_ends(candidates)].all(axis=0))
 
     def _refuted(self, candidates: Candidates, pairs: Measures, is_alike: Bools) -> Bools:
         """The pairs that agree in nothing but a backdrop or a shape."""
@@ -150,6 +154,10 @@ class Linker:
         self._is_sure = np.append(self._is_sure, is_sure)
         joined = candidates[self._may_join(candidates["image"], candidates["other"], ~rules.by_pixels(measures))]
         self.group = components(len(self.group), self.group[joined["image"]], self.group[joined["other"]])[self.group]
+
+    @property
+    def is_alone(self) -> Bools:
+        return np.asarray(self._sizes == 1)
 
     @property
     def _sizes(self) -> Ints:
@@ -181,3 +189,7 @@ class Linker:
         members = members[np.argsort(-np.bincount(np.append(*ends), minlength=len(stays))[members], kind="stable")]
         stays[members[np.unique(clump[members], return_index=True)[1]]] = True
         return is_spare & ~stays, stays
+
+
+def _ends(candidates: Candidates) -> Ints:
+    return np.array([candidates["image"], candidates["other"]], np.int64)

@@ -141,7 +141,7 @@ class Search:
                     is_left &= ~linker.adopt_best(*close_ups.between_images(*theirs), are_whole=False)
             if is_left.any():
                 is_left &= ~linker.adopt_best(*self._probed(is_left, is_searched, linker.group), are_whole=True)
-            rows, count = rows[count:], TRIES_PER_FIND * (len(some) - np.count_nonzero(is_left))
+            rows, count = rows[count:], TRIES_PER_FIND * (len(some) - int(is_left.sum()))
 
     def _probed(self, is_query: Bools, is_searched: Bools, group: Ints) -> tuple[Candidates, Measures]:
         """Several edits at once leave few spots, so these images look for more, and a few votes are worth a try."""

@@ -20,9 +20,9 @@ _AT_ONCE = 128
 def suspects(
     images: Images, linker: Linker, is_new: Bools, has_lead: Bools, is_harsh: Bools, spread: Spread
 ) -> Iterator[Ints]:
-    """Those that look edited and are alone, one of each group that has only such, and some more that are alone."""
+    """Those that look edited and are alone, two of each group that has only such, and some more that are alone."""
     is_open = is_new & (images.sizes.min(axis=1) >= SMALLEST_SIDE)
-    is_alone, is_edited = is_open & (np.bincount(linker.group)[linker.group] == 1), is_harsh.copy()
+    is_alone, is_edited = is_open & linker.is_alone, is_harsh.copy()
     for is_seen in (is_open, is_alone, is_alone & has_lead):
         if len(rows := np.flatnonzero(is_seen)) <= FEWEST_SEEN + SEEN_PER_COPY * linker.augmented:
             tasks = ((images.take(rows[part]),) for part in slices(len(rows), _AT_ONCE))
@@ -30,7 +30,7 @@ def suspects(
             break
     yield np.flatnonzero(is_alone & is_edited)
     rows = np.flatnonzero(~is_alone & ~any_in_group(~(is_open & is_edited), linker.group))
-    yield np.sort(rows[np.unique(linker.group[rows], return_index=True)[1]])
+    yield _two_of_each(rows, linker.group[rows])
     if linker.augmented > 1:  # Smeared or mirrored edges leave no mark.
         yield np.flatnonzero(is_alone & has_lead & ~is_edited)
 
@@ -38,7 +38,13 @@ def suspects(
 def with_a_lead(candidates: Candidates, sizes: Ints) -> Bools:
     """The images that have a turned or scaled candidate far ahead of their crowd."""
     leads = candidates[candidates["leads"]]
-    return np.isin(np.arange(len(sizes)), leads["image"][are_resampled(leads, sizes)])
+    images: Ints = leads["image"][are_resampled(leads, sizes)]
+    return np.isin(np.arange(len(sizes)), images)
+
+
+def _two_of_each(rows: Ints, group: Ints) -> Ints:
+    first, last = (np.unique(each, return_index=True)[1] for each in (group, group[::-1]))
+    return np.asarray(np.stack([rows[first], rows[::-1][last]], axis=1).ravel())
 
 
 def _are_painted(images: Images) -> Bools:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Ints
+from dl_split.core.columns import Bools, Ints
 from dl_split.groups.similar.alignment import IDENTITY, Warps, chained, warp
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.tasks import Spread, slices
@@ -79,4 +79,5 @@ def _stretches(aspect: float) -> Warps:
 
 def _put_back(spots: Spots, stretch: Warps) -> Spots:
     spots["x"], spots["y"] = places = stretch[:, :2] @ np.array([spots["x"], spots["y"]], np.float32)
-    return spots[abs(places).max(axis=0, initial=0) < 1]
+    is_inside: Bools = abs(places).max(axis=0, initial=0) < 1
+    return spots.compress(is_inside)

@@ -63,12 +63,15 @@ def probe_candidates(known: AllSpots, probes: Probes, matches: Matches, group: I
     matches = matches - 2 * len(known.spots)
     spot, probe, is_distinct = unpack(matches)
     # Several views may find one spot, which has one vote all the same.
-    order = np.argsort(~is_distinct, kind="stable")
-    matches = np.sort(matches[order[np.unique((spot << 31 | probes.image[probe])[order], return_index=True)[1]]])
+    order, keys = np.argsort(~is_distinct, kind="stable"), spot << 31 | probes.image[probe]
+    once: Ints = order[np.unique(keys[order], return_index=True)[1]]
     stretch = np.sqrt(probes.aspects)[np.searchsorted(probes.rows, probes.image)]
-    tallies = _all_tallies(known, AllSpots(probes.spots, probes.image, stretch), matches, spread)
-    tallies["warp"] = chained(probes.frames[np.searchsorted(probes.rows, tallies["second"])], tallies["warp"])
-    is_apart = group[tallies["first"]] != group[tallies["second"]]
+    tallies = _all_tallies(known, AllSpots(probes.spots, probes.image, stretch), np.sort(matches[once]), spread)
+    found: Ints = tallies["first"]
+    probed: Ints = tallies["second"]
+    frames: Warps = probes.frames[np.searchsorted(probes.rows, probed)]
+    tallies["warp"] = chained(frames, tallies["warp"])
+    is_apart: Bools = group[found] != group[probed]
     return _ranked(tallies[is_apart], np.isin(np.arange(len(group)), probes.rows))
 
 
@@ -179,9 +182,12 @@ def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
     candidates["image"], candidates["other"], candidates["warp"] = both["first"], both["second"], both["warp"]
     candidates["rank"], candidates["by_spots"] = rank[is_kept], True
     candidates["has_many_votes"] = both["votes"] >= MANY_VOTES
-    own_crowd, either_crowd = crowd[both["first"]], np.maximum(crowd[both["first"]], crowd[both["second"]])
-    candidates["stands_out"] = both["distinct"] >= np.maximum(LEAD * either_crowd + 1, FEWEST_VOTES)
-    candidates["crowd"] = np.minimum(own_crowd, crowd[both["second"]]).clip(max=255)
+    own_crowd: Ints = crowd[both["first"]]
+    other_crowd: Ints = crowd[both["second"]]
+    candidates["stands_out"] = both["distinct"] >= np.maximum(
+        LEAD * np.maximum(own_crowd, other_crowd) + 1, FEWEST_VOTES
+    )
+    candidates["crowd"] = np.minimum(own_crowd, other_crowd).clip(max=255)
     is_ahead = both["distinct"] >= np.maximum(LEAD * own_crowd + 1, FEWEST_VOTES)
     candidates["leads"] = is_ahead
     candidates["is_promising"] = is_ahead | ((candidates["rank"] == 0) & candidates["has_many_votes"])
