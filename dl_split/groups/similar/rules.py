@@ -1,7 +1,7 @@
 """When two images are linked, and on which basis.
 
-The first three rules look at the pair alone, so they hold in a folder of two and among thousands of copies. The
-others accept less, but only from a pair that stands out from the crowd of its look-alikes. Close-ups may refute
+The first four rules need no crowd, so they hold in a folder of two and among thousands of copies. The others
+accept less, but only from a pair that stands out from the crowd of its look-alikes. Close-ups may refute
 what the rules accept. Each rule has a test in `test_similar.py` or `test_subjects.py` that fails without it.
 """
 
@@ -55,6 +55,13 @@ def same_surface(pairs: Measures, background: Background) -> Bools:
     return np.asarray(_only_noise_differs(pairs) & (is_clear | is_faint) & _has_evidence(pairs, SOME_EVIDENCE))
 
 
+def other_viewpoint(pairs: Measures, background: Background | None) -> Bools:
+    """Bending removes most of what differs, so that was parallax, as between two shots from the hand."""
+    agrees = 1 - pairs["bent_texture"] <= 0.25 * (1 - background.texture if background else 1)
+    was_parallax = pairs["bent_mismatch"] < 0.4 * pairs["mismatch"]
+    return np.asarray(agrees & was_parallax & _has_evidence(pairs, LEAST_EVIDENCE))
+
+
 def rare_detail(pairs: Measures, stands_out: Bools, background: Background | None) -> Bools:
     """They share detail that the rest of the data set lacks, and their surfaces agree far better than its do."""
     # In a handful of images nothing shows what is background. One that has another surface in places may be just that.
@@ -62,13 +69,6 @@ def rare_detail(pairs: Measures, stands_out: Bools, background: Background | Non
     texture = background.texture if background else feared
     agrees = (1 - pairs["texture"] <= 0.6 * (1 - texture)) & (pairs["mismatch"] <= 0.35)
     return np.asarray(stands_out & agrees & _has_evidence(pairs, GOOD_EVIDENCE))
-
-
-def other_viewpoint(pairs: Measures, background: Background | None) -> Bools:
-    """Bending removes most of what differs, so that was parallax, as between two shots from the hand."""
-    agrees = 1 - pairs["bent_texture"] <= 0.25 * (1 - background.texture if background else 1)
-    was_parallax = pairs["bent_mismatch"] < 0.4 * pairs["mismatch"]
-    return np.asarray(agrees & was_parallax & _has_evidence(pairs, LEAST_EVIDENCE))
 
 
 def one_design(pairs: Measures, candidates: Candidates) -> Bools:

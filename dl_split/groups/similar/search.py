@@ -29,13 +29,13 @@ from dl_split.groups.similar.tasks import Spread
 from dl_split.groups.similar.transform import describe
 from dl_split.scan.blur import keep_freed_memory
 from dl_split.scan.scanner import Scanner
-from dl_split.scan.spots import WIDEST
+from dl_split.scan.spots import SMALLEST_SIDE, WIDEST
 
 MOST_PASSES = 4
 FEWEST_TRIES, TRIES_PER_FIND = 8, 8
-"""Suspects."""
+"""The last resort starts with this many suspects, and each that it links pays for so many more."""
 MOST_COMPARED = 5
-"""Candidates of a suspect."""
+"""Of a suspect's candidates."""
 
 Closer = list[tuple[CloseUps, Bools]]
 """Each kind of close-up, with the images that it is meant for."""
@@ -135,7 +135,8 @@ class Search:
         while len(some := rows[:count]):
             is_left = np.isin(np.arange(len(is_searched)), some)
             for close_ups, is_meant in closer:
-                if (is_asked := (is_left & is_meant)[close_ups.rows]).any():
+                has_spots = close_ups.images.sizes.max(axis=1) >= SMALLEST_SIDE
+                if (is_asked := (is_left & is_meant)[close_ups.rows] & has_spots).any():
                     search, group = replace(self, images=close_ups.images), linker.group[close_ups.rows]
                     theirs = search._probed(is_asked, np.ones(len(group), bool), group)
                     is_left &= ~linker.adopt_best(*close_ups.between_images(*theirs), are_whole=False)
