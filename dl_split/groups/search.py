@@ -22,6 +22,7 @@ from dl_split.dataset.model import Dataset
 from dl_split.groups.components import components, with_group_names
 from dl_split.groups.duplicates import values_with_links
 from dl_split.groups.links import Links, SimilarLinks
+from dl_split.groups.similar.catalogue import Catalogue
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.search import Search
 from dl_split.scan.batch import workers_worth_starting
@@ -123,8 +124,17 @@ class Searcher:
 
     @contextmanager
     def _search(self, rows: Ints) -> Iterator[Search]:
-        scanner, ids, sizes = self.pictures.scanner, self.pictures.ids[rows], self._sizes[rows]
-        images = Images(scanner.run.cache.file, ids, sizes, str(self.table.root), self.table.path[rows])
+        scanner, table = self.pictures.scanner, self.table
+        measured = self.pictures.measured() if table.measured is None else table.measured
+        sizes = np.stack([measured["width"][rows], measured["height"][rows]], axis=1).astype(np.int64)
+        images = Images(
+            scanner.run.cache.file,
+            self.pictures.ids[rows],
+            sizes,
+            measured["is_painted"][rows],
+            str(table.root),
+            table.path[rows],
+        )
 
         def may_join(one: NDArray[np.integer], other: NDArray[np.integer], by_look: Bools) -> Bools:
             return self.may_join(rows[one], rows[other], by_look)
@@ -133,12 +143,7 @@ class Searcher:
         pool = LocalWorkers(scanner.run.processes, workers_worth_starting(len(self.table), 0, jobs))
         with abandoned_on_error(pool) as workers:
             workers.load(Search.__module__, "numpy.ma")
-            yield Search(images, scanner, may_join, workers.spread)
-
-    @cached_property
-    def _sizes(self) -> Ints:
-        measured = self.pictures.measured() if self.table.measured is None else self.table.measured
-        return np.stack([measured["width"], measured["height"]], axis=1).astype(np.int64)
+            yield Search(Catalogue(images, scanner, workers.spread), may_join)
 
     @cached_property
     def _certain(self) -> Links:

@@ -7,15 +7,17 @@ PROPERTIES = (
 )
 """What `properties.measure` measures. Levels are parts of the full range, from 0 to 1. NaN is undefined."""
 
-MEASURED = [
+_SHOWN = [
     *COUNTED.items(),
     ("format", "S8"),
     ("mode", "S6"),
     ("captured", "S19"),
     *((name, "<f4") for name in PROPERTIES),
 ]
+MEASURED = [*_SHOWN, ("is_painted", "?")]
 """The record's names and NumPy types."""
-MEASURES = tuple(name for name, _ in MEASURED)
+MEASURES = tuple(name for name, _ in _SHOWN)
+"""Those that users can ask for."""
 
 
 def too_many_pixels(pixels: int) -> str:

@@ -14,7 +14,12 @@ _FLAT = 1
 
 
 def is_paint(pictures: Stack | NDArray[np.uint8]) -> Bools:
-    return (pictures < BLACK) | (pictures > WHITE) | bars(pictures)
+    return is_surely_paint(pictures) | (pictures > WHITE)
+
+
+def is_surely_paint(pictures: Stack | NDArray[np.uint8]) -> Bools:
+    """White is left out: it is often a ground, which a darker copy keeps."""
+    return (pictures < BLACK) | bars(pictures)
 
 
 def bars(pictures: Stack | NDArray[np.uint8]) -> Bools:
@@ -24,7 +29,7 @@ def bars(pictures: Stack | NDArray[np.uint8]) -> Bools:
         sides = lying[:, ::4, :: max(lying.shape[2] - 1, 1)].astype(np.float32)
         level = sides[:, sides.shape[1] // 2, :1, None]
         # A caption may run across the bars.
-        if len(some := np.flatnonzero(_share(abs(sides - level) <= _FLAT) > 0.7)):
+        if len(some := np.flatnonzero((abs(sides - level) <= _FLAT).mean(axis=(1, 2)) > 0.7)):
             flat = (abs(lying[some] - level[some]) <= _FLAT).mean(axis=1)
             left, right = (np.logical_and.accumulate(flat[:, ::way] > 0.5, axis=1)[:, ::way] for way in (1, -1))
             is_sharp = np.count_nonzero((flat > 0.25) & ~left & ~right, axis=1) <= 2

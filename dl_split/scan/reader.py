@@ -9,7 +9,7 @@ from dl_split.scan.batch import SHARED_PIXELS, Batch, BatchResult
 from dl_split.scan.blur import keep_freed_memory
 from dl_split.scan.cache import CachedPicture, known_contents
 from dl_split.scan.decode import Picture, TooManyPixelsError, UnreadableError, decode
-from dl_split.scan.measured import MEASURED, MEASURES, PROPERTIES
+from dl_split.scan.measured import MEASURED
 from dl_split.scan.properties import measure
 from dl_split.scan.signature import signatures
 from dl_split.scan.spots import find_spots
@@ -56,8 +56,8 @@ def _for_the_cache(by_hash: dict[str, Picture]) -> list[CachedPicture]:
     pictures = list(by_hash.values())
     measured = np.zeros(len(pictures), MEASURED)
     properties = measure(pictures)
-    for name in MEASURES:
-        measured[name] = properties[name] if name in PROPERTIES else [getattr(p, name) for p in pictures]
+    for name, _ in MEASURED:
+        measured[name] = properties[name] if name in properties else [getattr(p, name) for p in pictures]
     thumbnails = [picture.thumbnail for picture in pictures]
     all_spots = find_spots([one.grey for one in thumbnails], [one.width / one.height for one in pictures])
     return [

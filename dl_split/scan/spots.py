@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools, Ints
 from dl_split.scan.blur import Stack, blur, evened
-from dl_split.scan.paint import BLACK, bars, much_painted, subdued
+from dl_split.scan.paint import is_surely_paint, much_painted, subdued
 from dl_split.scan.signature import FAINT
 
 WAVES = ((0, 4), (1, 4), (2, 3), (3, 3), (4, 2), (5, 2))
@@ -70,6 +70,11 @@ def find_spots(
     return found
 
 
+def aspect_of(sizes: NDArray[np.number]) -> NDArray[np.float32]:
+    """The shape in which the spots of images with these widths and heights lie."""
+    return np.asarray(np.clip(sizes[..., 0] / sizes[..., 1], 1 / WIDEST, WIDEST), np.float32)
+
+
 def _transposed(spots: Spots) -> Spots:
     other = spots.copy()
     other["x"], other["y"], other["direction"] = spots["y"], spots["x"], 64 - spots["direction"]
@@ -81,8 +86,7 @@ def _spots_of(pictures: Stack, aspect: float, by_level: Sequence[int]) -> list[S
     side = pictures.shape[1]
     # A small image's thumbnail has its longer side, and has stretched the other.
     length = side if side >= FULL_SIDE else side / sqrt(aspect)
-    # White is left alone: it is often a ground, which a darker copy keeps.
-    is_painted = (pictures < BLACK) | bars(pictures)
+    is_painted = is_surely_paint(pictures)
     levels, sharp, painted = [], subdued(pictures, is_painted), much_painted(is_painted)
     paint = is_painted[painted].astype(np.float32)
     for level, most in enumerate(by_level):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from dl_split.core.columns import Ints, Texts
+from dl_split.core.columns import Bools, Ints, Texts
 from dl_split.core.paths import on_disk
 from dl_split.scan.cache import stored_thumbnails
 from dl_split.scan.close_up import Regions
@@ -22,6 +22,8 @@ class Images:
     ids: Ints
     sizes: Ints
     """Each one's width and height."""
+    is_painted: Bools
+    """Whether it has much black paint, or bars."""
     root: str
     paths: Texts
     corners: Ints | None = None
@@ -36,7 +38,9 @@ class Images:
         return self.corners is not None
 
     def take(self, rows: NDArray[np.integer] | slice) -> Self:
-        some = replace(self, ids=self.ids[rows], sizes=self.sizes[rows], paths=self.paths[rows])
+        some = replace(
+            self, ids=self.ids[rows], sizes=self.sizes[rows], is_painted=self.is_painted[rows], paths=self.paths[rows]
+        )
         if self.corners is None or self.regions is None:
             return some
         return replace(some, corners=self.corners[rows], regions=self.regions[rows])

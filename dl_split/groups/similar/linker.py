@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Ints
+from dl_split.core.columns import Bools, Floats, Ints
 from dl_split.groups.components import components
 from dl_split.groups.similar import rules
 from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, pair_keys
@@ -33,6 +33,8 @@ class Linker:
         self._images, self._may_join, self._spread = images, may_join, spread
         self.close_ups: CloseUps | None = None
         """Once they are set, they may refute a link."""
+        self.shortlists = np.zeros(0, CANDIDATE)
+        """The first candidates by spots, most of which are never compared."""
         self.group = np.arange(len(images))
         self._compared = np.zeros(0, np.int64)
         self.linked, self.measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
@@ -60,14 +62,14 @@ class Linker:
                 goes_on[:] = False
                 goes_on[some["image"][self.group[some["image"]] == self.group[some["other"]]]] = True
 
-    def adopt_best(self, candidates: Candidates, pairs: Measures, are_whole: bool) -> Bools:
+    def adopt_best(self, candidates: Candidates, pairs: Measures, are_whole: bool) -> Ints:
         """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""
         weight = rules.weight_of(pairs)
         order = np.lexsort((-weight, _ends(candidates)[0]))
         candidates, pairs, weight = candidates[order], pairs[order], weight[order]
         image, other = _ends(candidates)
         _, best, owner = np.unique(image, return_index=True, return_inverse=True)
-        group, runner_up = self.group[other], np.zeros(len(best))
+        group, runner_up = self.group[other], self.clusters()[1][image[best]]
         is_rival: Bools = group != group[best][owner]
         np.maximum.at(runner_up, owner, weight * is_rival)
         candidates, pairs = candidates[best], pairs[best]
@@ -76,7 +78,15 @@ class Linker:
             is_linked &= ~self._refuted(candidates, pairs, is_linked)
         self.take_over(candidates[is_linked], pairs[is_linked])
         adopted: Ints = image[best][is_linked]
-        return np.isin(np.arange(len(self.group)), adopted)
+        return adopted
+
+    def clusters(self) -> tuple[Ints, Floats]:
+        """What firm links alone would join, and for each image the weight of the best other link of its cluster."""
+        ends, is_firm = _ends(self.linked), rules.is_firm(self.measures)
+        cluster, hold = components(len(self.group), *ends[:, is_firm]), np.zeros(len(self.group))
+        for end in cluster[ends]:
+            np.maximum.at(hold, end, rules.weight_of(self.measures) * (cluster[ends[0]] != cluster[ends[1]]))
+        return cluster, hold[cluster]
 
     def adopt_loners(self) -> None:
         """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""

@@ -139,12 +139,12 @@ def measure(
         to_beat = measures["texture"][again].clip(min=0.5)
         take(again, retried, retried["texture"] > to_beat)
     # A steep curve, as from equalising a part on a plain ground, changes contrast even within a cell.
-    is_poor = (measures["texture"] < 0.4) | (measures["mismatch"] > 0.3)
-    measures["is_retoned"] &= is_poor & (measures["likeness"] >= 1.5 * LEAST_LIKENESS)
+    is_poor = (measures["texture"] < 0.4) | (measures["mismatch"] > 0.15)
+    measures["is_retoned"] &= is_poor & (measures["likeness"] >= LEAST_LIKENESS)
     if len(again := np.flatnonzero(measures["is_retoned"])):
         retried = _compared(*_in_one_tone(*laid_over(again, measures["warp"][again])))
-        del retried["is_retoned"]
-        take(again, retried, retried["mismatch"] < 0.7 * measures["mismatch"][again])
+        retried["is_retoned"] = measures["is_retoned"][again] = retried["mismatch"] < 0.7 * measures["mismatch"][again]
+        take(again, retried, retried["is_retoned"])
     measures["is_bent"] = _may_have_parallax(measures, candidates) & (not ones.are_close_ups)
     if len(again := np.flatnonzero(measures["is_bent"])):
         one, other, shared = laid_over(again, measures["warp"][again])
@@ -246,7 +246,7 @@ def _compared(fixed: Stack, moved: Stack, shared: Stack) -> Columns:
         "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
         "is_mostly_plain": telling.mean(axis=(1, 2)) < 0.5,
         "is_edited": (kept.sum(axis=(1, 2)) < 0.97 * shared.sum(axis=(1, 2))) | (grain.is_even.mean(axis=(1, 2)) < 0.7),
-        "is_retoned": surface.is_even.mean(axis=(1, 2)) < 0.5,
+        "is_retoned": surface.is_even.mean(axis=(1, 2)) < 0.65,
         "is_busy": (abs(middle[0]) > 1).mean(axis=(1, 2)) > 0.5,
     }
 
@@ -260,11 +260,17 @@ def _telling(grain: Surface, surface: Surface) -> Stack:
 
 def _in_one_tone(fixed: Stack, moved: Stack, shared: Stack) -> tuple[Stack, Stack, Stack]:
     """Give both pictures of each pair the grey levels of the one with less contrast, rank by rank."""
-    both = np.stack([fixed, moved]).reshape(2, len(fixed), -1)
-    levels = np.sort(both[both.std(axis=2).argmin(axis=0), np.arange(len(fixed))])
+    kept = shared * _paint_out(fixed, moved, shared)
+    both = np.stack([fixed, moved])
+    spread = (abs(smoothed_over(each, kept)).std(axis=(1, 2)) for each in both)
+    gentler = np.argmin(list(spread), axis=0)
+    # What is not seen sorts last, in both alike.
+    both = np.where(kept, both, 256).reshape(2, len(fixed), -1)
+    levels = np.sort(both[gentler, np.arange(len(fixed))])
     # Short whole numbers sort several times as fast.
     np.put_along_axis(both, np.argsort((both * 200).astype(np.uint16), kind="stable"), levels[None], axis=2)
-    return both[0].reshape(fixed.shape), both[1].reshape(fixed.shape), shared
+    one, other = (smoothed_over(each.reshape(fixed.shape), kept) for each in both)
+    return one, other, kept
 
 
 def _paint_out(fixed: Stack, moved: Stack, shared: Stack) -> Stack:

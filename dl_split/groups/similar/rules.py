@@ -125,6 +125,11 @@ def is_weighty(pairs: Measures) -> Bools:
     return np.asarray(weight_of(pairs) >= 1.4 * GOOD_EVIDENCE)
 
 
+def is_firm(links: Measures) -> Bools:
+    """Any other may be of two parts of one design, and must not end the search for a copy's original."""
+    return np.asarray(is_weighty(links) | (links["mismatch"] <= 0.02))
+
+
 def weight_of(pairs: Measures) -> Floats:
     return np.asarray(pairs["texture"].clip(min=0) * pairs["evidence"], np.float64)
 
@@ -188,7 +193,7 @@ def _is_copy_like(pairs: Measures) -> Bools:
         is_turned_copy | (pairs["distance"] <= 0.003) & (pairs["texture"] >= 0.9)
     )
     # What equalising does to the pixels, no curve undoes in their averages. It keeps the noise, though.
-    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.25) & (pairs["conflict"] <= 4)
+    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.45) & (pairs["conflict"] <= 4)
     # Boxes and smeared edges spoil most cells, but not the finest surface between them.
     is_overdrawn = pairs["is_resampled"] & has_texture
     return np.asarray(

@@ -8,45 +8,41 @@ from dl_split.core.columns import Bools, Ints, any_in_group
 from dl_split.groups.similar.candidates import Candidates, are_resampled
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.linker import Linker
-from dl_split.groups.similar.tasks import Spread, slices
-from dl_split.scan.paint import BLACK, bars, much_painted
+from dl_split.groups.similar.subjects.finder import Found
 from dl_split.scan.spots import SMALLEST_SIDE
 
-FEWEST_SEEN, SEEN_PER_COPY = 50, 100
-"""So many images are looked at for paint in any folder, and so many more for each turned or scaled copy in it."""
-_AT_ONCE = 128
+RARE = 8
+"""Where more lone images than this have paint, and no turned or scaled copy was found, it is how they were taken."""
+SMALL_FOLDER = 50
+"""It has too few copies to tell, and is quickly searched."""
 
 
-def suspects(
-    images: Images, linker: Linker, is_new: Bools, has_lead: Bools, is_harsh: Bools, spread: Spread
-) -> Iterator[Ints]:
-    """Those that look edited and are alone, two of each group that has only such, and some more that are alone."""
+def suspects(images: Images, linker: Linker, is_new: Bools, found: Found) -> Iterator[Ints]:
+    """Those that look edited and are alone, those firmly linked only with their like, and more that are alone."""
     is_open = is_new & (images.sizes.min(axis=1) >= SMALLEST_SIDE)
-    is_alone, is_edited = is_open & linker.is_alone, is_harsh.copy()
-    for is_seen in (is_open, is_alone, is_alone & has_lead):
-        if len(rows := np.flatnonzero(is_seen)) <= FEWEST_SEEN + SEEN_PER_COPY * linker.augmented:
-            tasks = ((images.take(rows[part]),) for part in slices(len(rows), _AT_ONCE))
-            is_edited[rows] |= np.concatenate([np.zeros(0, bool), *spread(_are_painted, tasks)])
+    is_alone, has_lead = is_open & linker.is_alone, _with_a_lead(linker.shortlists, images.sizes)
+    is_edited = is_open & (found.is_harsh(len(images)) | found.is_askew(images.sizes))
+    for is_painted in (images.is_painted, images.is_painted & has_lead):
+        if linker.augmented or len(images) <= SMALL_FOLDER or np.count_nonzero(is_alone & is_painted) <= RARE:
+            is_edited |= is_open & is_painted
             break
     yield np.flatnonzero(is_alone & is_edited)
-    rows = np.flatnonzero(~is_alone & ~any_in_group(~(is_open & is_edited), linker.group))
-    yield _two_of_each(rows, linker.group[rows])
+    cluster, hold = linker.clusters()
+    rows = np.flatnonzero(~is_alone & ~any_in_group(~is_edited, cluster))
+    rows = _two_of_each(rows, cluster[rows])
+    yield rows[np.argsort(hold[rows], kind="stable")]
     if linker.augmented > 1:  # Smeared or mirrored edges leave no mark.
         yield np.flatnonzero(is_alone & has_lead & ~is_edited)
 
 
-def with_a_lead(candidates: Candidates, sizes: Ints) -> Bools:
+def _with_a_lead(candidates: Candidates, sizes: Ints) -> Bools:
     """The images that have a turned or scaled candidate far ahead of their crowd."""
     leads = candidates[candidates["leads"]]
     images: Ints = leads["image"][are_resampled(leads, sizes)]
     return np.isin(np.arange(len(sizes)), images)
 
 
-def _two_of_each(rows: Ints, group: Ints) -> Ints:
-    first, last = (np.unique(each, return_index=True)[1] for each in (group, group[::-1]))
-    return np.asarray(np.stack([rows[first], rows[::-1][last]], axis=1).ravel())
-
-
-def _are_painted(images: Images) -> Bools:
-    pictures = (grey[None] for grey in images.greys())
-    return np.array([len(much_painted((each < BLACK) | bars(each))) for each in pictures], bool)
+def _two_of_each(rows: Ints, cluster: Ints) -> Ints:
+    first, last = (np.unique(each, return_index=True)[1] for each in (cluster, cluster[::-1]))
+    ends = np.stack([rows[first], rows[::-1][last]], axis=1)
+    return np.asarray(ends[np.diff(ends, prepend=-1) > 0])

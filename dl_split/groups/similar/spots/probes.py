@@ -15,7 +15,7 @@ from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.tasks import Spread, slices
 from dl_split.scan.close_up import kept_in, without_backdrop
 from dl_split.scan.paint import bars
-from dl_split.scan.spots import LEVEL_STEP, SPOT, WIDEST, Spots, find_spots
+from dl_split.scan.spots import LEVEL_STEP, SPOT, Spots, aspect_of, find_spots
 
 BY_LEVEL = 64, 64, 64, 48, 32
 """Far more of the large spots than usual, since in a crop they are the original's small ones."""
@@ -49,8 +49,7 @@ def _probes_of(images: Images) -> list[tuple[Spots, Warps, float]]:
         if images.regions is not None:
             grey = without_backdrop(grey, kept_in(images.regions[[row]], len(grey))[0])
         frame = _between_bars(grey)
-        width, height = (images.sizes[row] * frame.diagonal()).tolist()
-        aspect = min(max(width / height, 1 / WIDEST), WIDEST)
+        aspect = float(aspect_of(images.sizes[row] * frame.diagonal()))
         stretches = _stretches(aspect)
         views = warp(grey[None].astype(np.float32), chained(frame, stretches), len(grey), np.zeros(len(stretches), int))
         spots = find_spots(list(np.rint(views[0]).astype(np.uint8)), [aspect] * len(stretches), BY_LEVEL)

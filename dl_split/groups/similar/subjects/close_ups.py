@@ -87,12 +87,19 @@ class CloseUps:
         have_one = (self.rows[one] == candidates["image"]) & (self.rows[other] == candidates["other"])
         return np.asarray(have_one & self._share_a_backdrop(one, other))
 
+    def staged(self, candidates: Candidates) -> Candidates:
+        """Those between images before one backdrop, as candidates between their close-ups."""
+        close = candidates[self.are_staged(candidates)]
+        one, other = self._numbers(close)
+        close["image"], close["other"], close["by_spots"] = one, other, True
+        close["warp"] = chained(inverted(self.frames[other]), chained(close["warp"], self.frames[one]))
+        return close
+
     def differ(self, candidates: Candidates, pairs: Measures, spread: Spread) -> Bools:
         """Which staged pairs, though alike, have different subjects."""
-        close, (one, other) = candidates.copy(), self._numbers(candidates)
-        close["image"], close["other"], close["is_pinned"], close["by_spots"] = one, other, True, True
-        close["warp"] = chained(inverted(self.frames[other]), chained(pairs["warp"], self.frames[one]))
-        return rules.other_subject(pairs, compare(self.images, close, spread, looks_twice=False))
+        fitted = candidates.copy()
+        fitted["warp"], fitted["is_pinned"] = pairs["warp"], True
+        return rules.other_subject(pairs, compare(self.images, self.staged(fitted), spread, looks_twice=False))
 
     def _numbers(self, candidates: Candidates) -> tuple[Ints, Ints]:
         """Of the two close-ups, or of some others for an image that has none."""

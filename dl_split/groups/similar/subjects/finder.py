@@ -17,6 +17,7 @@ from dl_split.groups.similar.spots.votes import AllSpots, warps_from
 from dl_split.groups.similar.subjects.backdrop import Backdrop
 from dl_split.groups.similar.subjects.regions import on_plain_ground, share_of
 from dl_split.groups.similar.tasks import Spread, slices
+from dl_split.groups.similar.transform import transform_of
 from dl_split.scan.close_up import CELLS, REGION, Regions
 
 SUBJECT = np.dtype(
@@ -51,6 +52,15 @@ class Found:
 
     def is_harsh(self, images: int) -> Bools:
         return np.isin(np.arange(images), self.equalised["image"][self.equalised["is_harsh"]])
+
+    def is_askew(self, sizes: Ints) -> Bools:
+        """The images whose backdrop is turned or scaled, which a fixed camera never does."""
+        staged = self.subjects[self.subjects["backdrop"] != NO_BACKDROP]
+        image: Ints = staged["image"]
+        backdrop: Ints = staged["backdrop"]
+        return np.isin(
+            np.arange(len(sizes)), image[transform_of(staged["warp"], sizes[backdrop], sizes[image]).is_resampled]
+        )
 
 
 def find_subjects(images: Images, spots: AllSpots, matches: Matches, is_new: Bools, spread: Spread) -> Found:

@@ -1,0 +1,79 @@
+"""A search for the originals of a few suspects, which would be too slow for all images."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dl_split.core.columns import Bools, Ints
+from dl_split.groups.similar.candidates import Candidates
+from dl_split.groups.similar.catalogue import Catalogue
+from dl_split.groups.similar.comparer import compare
+from dl_split.groups.similar.linker import Linker
+from dl_split.groups.similar.measures import Measures
+from dl_split.groups.similar.subjects.close_ups import CloseUps
+from dl_split.scan.spots import SMALLEST_SIDE
+
+FEWEST_TRIES, TRIES_PER_FIND = 8, 8
+"""It starts with this many suspects, and each that it links pays for so many more."""
+MOST_FITTED = 5
+"""Of the candidates that a suspect's probes give."""
+
+
+class Closer(NamedTuple):
+    """A kind of close-up."""
+
+    close_ups: CloseUps
+    catalogue: Catalogue
+    shortlists: Candidates
+    is_meant: Bools
+    """For each image, whether it may be found by this kind."""
+
+
+@dataclass(frozen=True, slots=True)
+class LastResort:
+    catalogue: Catalogue
+    linker: Linker
+    is_searched: Bools
+    closer: list[Closer]
+
+    def search_for(self, suspects: Ints) -> None:
+        """Try a sample of them, and go on for as long as that pays."""
+        count = FEWEST_TRIES + self.linker.augmented // 8
+        while len(some := suspects[:count]):
+            left = np.unique(some)
+            for closer in self.closer:
+                left = np.setdiff1d(left, self._by_close_ups(closer, left))
+            if len(left):
+                left = np.setdiff1d(left, self._by_whole_images(left))
+            suspects, count = suspects[count:], TRIES_PER_FIND * (len(some) - len(left))
+
+    def _by_whole_images(self, rows: Ints) -> Ints:
+        linker = self.linker
+        compared = _compared(self.catalogue, rows, self.is_searched, linker.group, linker.shortlists)
+        return linker.adopt_best(*compared, are_whole=True)
+
+    def _by_close_ups(self, closer: Closer, rows: Ints) -> Ints:
+        close_ups, linker = closer.close_ups, self.linker
+        has_spots = close_ups.images.sizes.max(axis=1) >= SMALLEST_SIDE
+        asking = np.flatnonzero(np.isin(close_ups.rows, rows) & closer.is_meant[close_ups.rows] & has_spots)
+        if not len(asking):
+            return asking
+        # A backdrop lays two images over each other, however little is left of the subject's own spots.
+        staged = close_ups.staged(linker.shortlists[np.isin(linker.shortlists["image"], rows)])
+        staged["is_fitted_closely"] = True
+        group, shortlists = linker.group[close_ups.rows], np.append(closer.shortlists, staged)
+        compared = _compared(closer.catalogue, asking, np.ones(len(group), bool), group, shortlists)
+        return linker.adopt_best(*close_ups.between_images(*compared), are_whole=False)
+
+
+def _compared(
+    catalogue: Catalogue, rows: Ints, is_searched: Bools, group: Ints, shortlists: Candidates
+) -> tuple[Candidates, Measures]:
+    """The best candidates of their probes, and all that they had before, however few the votes."""
+    probed = catalogue.probed(rows, is_searched, group)
+    probed = probed[probed["rank"] < MOST_FITTED]
+    probed["is_fitted_closely"] = True
+    earlier = shortlists[np.isin(shortlists["image"], rows)]
+    candidates = np.append(probed, earlier[group[earlier["image"]] != group[earlier["other"]]])
+    return candidates, compare(catalogue.images, candidates, catalogue.spread)
