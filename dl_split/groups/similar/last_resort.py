@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dl_split.core.columns import Bools, Ints
-from dl_split.groups.similar.candidates import Candidates
+from dl_split.groups.similar.alignment import inverted
+from dl_split.groups.similar.candidates import CROWD, Candidates
 from dl_split.groups.similar.catalogue import Catalogue
 from dl_split.groups.similar.comparer import compare
 from dl_split.groups.similar.linker import Linker
@@ -18,6 +19,7 @@ FEWEST_TRIES, TRIES_PER_FIND = 8, 8
 """It starts with this many suspects, and each that it links pays for so many more."""
 MOST_FITTED = 5
 """Of the candidates that a suspect's probes give."""
+MOST_EARLIER = 2 * CROWD
 
 
 class Closer(NamedTuple):
@@ -50,7 +52,7 @@ class LastResort:
 
     def _by_whole_images(self, rows: Ints) -> Ints:
         linker = self.linker
-        compared = _compared(self.catalogue, rows, self.is_searched, linker.group, linker.shortlists)
+        compared = _compared(self.catalogue, rows, self.is_searched, linker.group, _earlier(linker.shortlists, rows))
         return linker.adopt_best(*compared, are_whole=True)
 
     def _by_close_ups(self, closer: Closer, rows: Ints) -> Ints:
@@ -60,20 +62,37 @@ class LastResort:
         if not len(asking):
             return asking
         # A backdrop lays two images over each other, however little is left of the subject's own spots.
-        staged = close_ups.staged(linker.shortlists[np.isin(linker.shortlists["image"], rows)])
+        staged = close_ups.staged(_earlier(linker.shortlists, rows))
         staged["is_fitted_closely"] = True
-        group, shortlists = linker.group[close_ups.rows], np.append(closer.shortlists, staged)
-        compared = _compared(closer.catalogue, asking, np.ones(len(group), bool), group, shortlists)
+        group, earlier = (
+            linker.group[close_ups.rows],
+            np.append(_earlier(closer.shortlists, asking), staged[np.isin(staged["image"], asking)]),
+        )
+        compared = _compared(closer.catalogue, asking, np.ones(len(group), bool), group, earlier)
         return linker.adopt_best(*close_ups.between_images(*compared), are_whole=False)
 
 
+def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:
+    """The few best pairs that each of these images was in, on its own list or on another's."""
+    own, theirs = (shortlists[np.isin(shortlists[end], rows)] for end in ("image", "other"))
+    theirs["image"], theirs["other"], theirs["warp"] = (
+        theirs["other"].copy(),
+        theirs["image"].copy(),
+        inverted(theirs["warp"]),
+    )
+    both = np.append(own, theirs)
+    both = both[np.argsort(both["rank"], kind="stable")]
+    both = both[np.sort(np.unique(both[["image", "other"]], return_index=True)[1])]
+    both = both[np.argsort(both["image"], kind="stable")]
+    return both[np.arange(len(both)) - np.searchsorted(both["image"], both["image"]) < MOST_EARLIER]
+
+
 def _compared(
-    catalogue: Catalogue, rows: Ints, is_searched: Bools, group: Ints, shortlists: Candidates
+    catalogue: Catalogue, rows: Ints, is_searched: Bools, group: Ints, earlier: Candidates
 ) -> tuple[Candidates, Measures]:
     """The best candidates of their probes, and all that they had before, however few the votes."""
     probed = catalogue.probed(rows, is_searched, group)
     probed = probed[probed["rank"] < MOST_FITTED]
     probed["is_fitted_closely"] = True
-    earlier = shortlists[np.isin(shortlists["image"], rows)]
     candidates = np.append(probed, earlier[group[earlier["image"]] != group[earlier["other"]]])
     return candidates, compare(catalogue.images, candidates, catalogue.spread)
