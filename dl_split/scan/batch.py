@@ -58,15 +58,18 @@ def workers_worth_starting(files: int, size: int, jobs: int) -> int:
     return min(jobs, 1 + files // 100 + size // _MOST_BYTES)
 
 
-def merged(results: Iterable[BatchResult]) -> Iterator[BatchResult]:
-    """Results in ever larger lots. A write to the cache costs more as it grows; a crash loses little."""
+def merged(results: Iterable[BatchResult], files: int) -> Iterator[BatchResult]:
+    """Results in ever larger lots. A write to the cache costs more as it grows; a crash loses little.
+
+    The last lots are small again, since the workers are idle while the very last is written.
+    """
     lot, done = BatchResult(), 0
     for result in results:
         lot.hashes |= result.hashes
         lot.problems |= result.problems
         lot.pictures += result.pictures
         done += len(result.hashes)
-        if len(lot.hashes) >= min(done / 4, 200 + done / 50, _MOST_UNSAVED):
+        if len(lot.hashes) >= min(done / 4, 200 + done / 50, _MOST_UNSAVED, files - done):
             yield lot
             lot = BatchResult()
     yield lot

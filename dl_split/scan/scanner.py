@@ -118,7 +118,7 @@ class Scanner:
                 )
                 for rows in portions(unread, sizes, workers.jobs)
             )
-            for result in merged(run_batches(workers, batches, meanwhile)):
+            for result in merged(run_batches(workers, batches, meanwhile), len(unread)):
                 files = [(paths[row], stamps[row], sha256) for row, sha256 in result.hashes.items()]
                 picture[list(result.hashes)] = self.run.cache.store(listing.root, files, result.pictures)
                 problem[list(result.problems)] = list(result.problems.values())

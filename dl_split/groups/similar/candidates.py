@@ -40,6 +40,11 @@ CANDIDATE = np.dtype(
 Candidates = NDArray[np.void]
 
 
+def ends_of(candidates: Candidates) -> Ints:
+    """Two lines: the images, and their others."""
+    return np.array([candidates["image"], candidates["other"]], np.int64)
+
+
 def are_resampled(candidates: Candidates, sizes: Ints) -> Bools:
     image, other = candidates["image"], candidates["other"]
     return transform_of(candidates["warp"], sizes[image], sizes[other]).is_resampled

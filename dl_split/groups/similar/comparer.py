@@ -11,7 +11,8 @@ from dl_split.groups.similar.alignment import IDENTITY, Warps, inverted, overlap
 from dl_split.groups.similar.candidates import CANDIDATE, Candidates
 from dl_split.groups.similar.grain import shared_grain
 from dl_split.groups.similar.images import Images
-from dl_split.groups.similar.measures import Measures, measure, unrelated
+from dl_split.groups.similar.measures import Measures, unrelated
+from dl_split.groups.similar.measuring import measure
 from dl_split.groups.similar.tasks import Spread, bundles
 from dl_split.groups.similar.transform import transform_of
 from dl_split.scan.decode import UnreadableError
@@ -47,9 +48,7 @@ def compare(images: Images, candidates: Candidates, spread: Spread, looks_twice:
     # A round of few pairs is still shared out, since the next has to wait for it.
     batch_pixels = min(BATCH_PIXELS, max(int(np.sum(side**2)) // FEWEST_TASKS, BATCH_PIXELS // 8))
     batches = []
-    for alike in rows_by_code(
-        ((side * 1024 + other_side) * 2 + candidates["by_spots"]) * 2 + candidates["is_fitted_closely"]
-    ):
+    for alike in rows_by_code((side * 1024 + other_side) * 2 + candidates["is_fitted_closely"]):
         batches += np.array_split(alike, -(-len(alike) * side[alike[0]] ** 2 // batch_pixels))
     tasks = list(bundles(batches, min(TASK_PIXELS // int(side.max(initial=1)) ** 2, len(side) // FEWEST_TASKS)))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dl_split.core.columns import Bools, Ints
 from dl_split.groups.similar.alignment import inverted
-from dl_split.groups.similar.candidates import CROWD, Candidates
+from dl_split.groups.similar.candidates import CROWD, Candidates, ends_of
 from dl_split.groups.similar.catalogue import Catalogue
 from dl_split.groups.similar.comparer import compare
 from dl_split.groups.similar.linker import Linker
@@ -74,17 +74,14 @@ class LastResort:
 
 def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:
     """The few best pairs that each of these images was in, on its own list or on another's."""
-    own, theirs = (shortlists[np.isin(shortlists[end], rows)] for end in ("image", "other"))
-    theirs["image"], theirs["other"], theirs["warp"] = (
-        theirs["other"].copy(),
-        theirs["image"].copy(),
-        inverted(theirs["warp"]),
-    )
+    own, theirs = (shortlists[np.isin(end, rows)] for end in ends_of(shortlists))
+    theirs["other"], theirs["image"] = ends_of(theirs)
+    theirs["warp"] = inverted(theirs["warp"])
     both = np.append(own, theirs)
-    both = both[np.argsort(both["rank"], kind="stable")]
-    both = both[np.sort(np.unique(both[["image", "other"]], return_index=True)[1])]
-    both = both[np.argsort(both["image"], kind="stable")]
-    return both[np.arange(len(both)) - np.searchsorted(both["image"], both["image"]) < MOST_EARLIER]
+    both = both[np.lexsort((both["rank"], both["image"]))]
+    both = both[np.sort(np.unique(ends_of(both), axis=1, return_index=True)[1])]
+    image, _ = ends_of(both)
+    return both[np.arange(len(both)) - np.searchsorted(image, image) < MOST_EARLIER]
 
 
 def _compared(

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Floats, Ints
+from dl_split.core.columns import Bools, Floats, Ints, any_in_group
 from dl_split.groups.components import components
 from dl_split.groups.similar import rules
-from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, pair_keys
+from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, ends_of, pair_keys
 from dl_split.groups.similar.comparer import compare, strangers
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.measures import Measures, unrelated
@@ -20,6 +20,8 @@ from dl_split.groups.similar.tasks import Spread
 MayJoin = Callable[[NDArray[np.integer], NDArray[np.integer], Bools], Bools]
 """Whether links between these images, by `look` or not, will join their groups."""
 
+HEAD_START = 3
+"""The ranks of candidates by spots that are judged before the first by frames."""
 CLUMP = 5
 """So many copies of one picture fill each other's lists of neighbours."""
 MOST_SHOTS = 100
@@ -36,7 +38,7 @@ class Linker:
         self.shortlists = np.zeros(0, CANDIDATE)
         """The first candidates by spots, most of which are never compared."""
         self.group = np.arange(len(images))
-        self._compared = np.zeros(0, np.int64)
+        self._compared, self._has_another_exposure = np.zeros(0, np.int64), np.zeros(len(images), bool)
         self.linked, self.measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
         self._leads = [(self.linked, self.measures)]
         self.elusive = np.zeros(0, CANDIDATE)
@@ -50,24 +52,26 @@ class Linker:
 
     def work_through(self, candidates: Candidates) -> None:
         """Go down each image's candidates, for as long as they look promising or keep being linked."""
-        for by_spots in (True, False):
-            goes_on = np.zeros(len(self.group), bool)
+        # Each round waits for the last, so the two kinds share most of theirs.
+        turn = candidates["rank"] + HEAD_START * ~candidates["by_spots"]
+        goes_on = np.zeros((2, len(self.group)), bool)
+        for number in range(CROWD + HEAD_START):
+            some = candidates[turn == number]
+            (image, other), kind = ends_of(some), some["by_spots"].astype(np.intp)
             # Where spots have proved to work for both images, their frames have little to add.
-            has_partner = (self._sizes >= CLUMP) & (not by_spots)
-            for rank in range(CROWD):
-                some = candidates[(candidates["rank"] == rank) & (candidates["by_spots"] == by_spots)]
-                is_idle = has_partner[some["image"]] & has_partner[some["other"]]
-                is_worth_it = (some["is_promising"] | goes_on[some["image"]]) & ~is_idle
-                self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
-                goes_on[:] = False
-                goes_on[some["image"][self.group[some["image"]] == self.group[some["other"]]]] = True
+            is_idle = ~some["by_spots"] & (self._sizes[ends_of(some)] >= CLUMP).all(axis=0)
+            is_worth_it = (some["is_promising"] | goes_on[kind, image]) & ~is_idle
+            self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
+            goes_on[:] = False
+            is_joined: Bools = self.group[image] == self.group[other]
+            goes_on[kind[is_joined], image[is_joined]] = True
 
     def adopt_best(self, candidates: Candidates, pairs: Measures, are_whole: bool) -> Ints:
         """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""
         weight = rules.weight_of(pairs)
-        order = np.lexsort((-weight, _ends(candidates)[0]))
+        order = np.lexsort((-weight, ends_of(candidates)[0]))
         candidates, pairs, weight = candidates[order], pairs[order], weight[order]
-        image, other = _ends(candidates)
+        image, other = ends_of(candidates)
         _, best, owner = np.unique(image, return_index=True, return_inverse=True)
         group, runner_up = self.group[other], self.clusters()[1][image[best]]
         is_rival: Bools = group != group[best][owner]
@@ -82,7 +86,7 @@ class Linker:
 
     def clusters(self) -> tuple[Ints, Floats]:
         """What firm links alone would join, and for each image the weight of the best other link of its cluster."""
-        ends, is_firm = _ends(self.linked), rules.is_firm(self.measures)
+        ends, is_firm = ends_of(self.linked), rules.is_firm(self.measures)
         cluster, hold = components(len(self.group), *ends[:, is_firm]), np.zeros(len(self.group))
         for end in cluster[ends]:
             np.maximum.at(hold, end, rules.weight_of(self.measures) * (cluster[ends[0]] != cluster[ends[1]]))
@@ -91,7 +95,7 @@ class Linker:
     def adopt_loners(self) -> None:
         """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""
         candidates, measures = map(np.concatenate, zip(*self._leads, strict=True))
-        is_alone, image, other = self.is_alone, candidates["image"], candidates["other"]
+        is_alone, (image, other) = self.is_alone, ends_of(candidates)
         loner = np.where(is_alone[other], other, image)
         has_loner, best_first = is_alone[loner], np.argsort(-measures["texture"], kind="stable")
         chosen = best_first[np.unique(loner[best_first], return_index=True)[1]]
@@ -101,10 +105,11 @@ class Linker:
     def _unsettled(self, candidates: Candidates) -> Candidates:
         """One pair speaks for two groups. If it fails, another has its turn at the next rank."""
         candidates = candidates[np.lexsort((~candidates["leads"], ~candidates["stands_out"]))]
-        pairs = pair_keys(candidates["image"], candidates["other"]) * 2 + candidates["by_spots"]
-        ends = self.group[candidates["image"]], self.group[candidates["other"]]
-        chosen = np.flatnonzero((ends[0] != ends[1]) & ~np.isin(pairs, self._compared))
-        chosen = chosen[np.unique(pair_keys(*ends)[chosen], return_index=True)[1]]
+        ends, kind = ends_of(candidates), candidates["by_spots"]
+        pairs, groups = pair_keys(*ends) * 2 + kind, self.group[ends]
+        chosen = np.flatnonzero(groups[0] != groups[1])
+        chosen = chosen[~np.isin(pairs[chosen], self._compared)]
+        chosen = chosen[np.unique((pair_keys(*groups) * 2 + kind)[chosen], return_index=True)[1]]
         self._compared = np.append(self._compared, pairs[chosen])
         return candidates[chosen]
 
@@ -138,14 +143,13 @@ class Linker:
 
     def _may_speak(self, candidates: Candidates, pairs: Measures) -> Bools:
         """Whether a pair that is merely warped or striking may join its groups. It always may if one is alone."""
-        has_loner: Bools = self.is_alone[_ends(candidates)].any(axis=0)
+        has_loner: Bools = self.is_alone[ends_of(candidates)].any(axis=0)
         return has_loner | (rules.is_weighty(pairs) & ~self._are_in_series(candidates))
 
     def _are_in_series(self, candidates: Candidates) -> Bools:
         """Both groups hold several exposures. Editing hides what tells such apart, so a copy would only chain them."""
-        images: Ints = _ends(self.linked)[0][rules.are_two_exposures(self.measures)]
-        is_in_series: Bools = np.isin(self.group, self.group[images])
-        return np.asarray(is_in_series[_ends(candidates)].all(axis=0))
+        is_in_series = any_in_group(self._has_another_exposure, self.group)
+        return np.asarray(is_in_series[ends_of(candidates)].all(axis=0))
 
     def _refuted(self, candidates: Candidates, pairs: Measures, is_alike: Bools) -> Bools:
         """The pairs that agree in nothing but a backdrop or a shape."""
@@ -162,8 +166,10 @@ class Linker:
     def _link(self, candidates: Candidates, measures: Measures, is_sure: Bools) -> None:
         self.linked, self.measures = np.append(self.linked, candidates), np.append(self.measures, measures)
         self._is_sure = np.append(self._is_sure, is_sure)
-        joined = candidates[self._may_join(candidates["image"], candidates["other"], ~rules.by_pixels(measures))]
-        self.group = components(len(self.group), self.group[joined["image"]], self.group[joined["other"]])[self.group]
+        image, other = ends = ends_of(candidates)
+        self._has_another_exposure[image[rules.are_two_exposures(measures)]] = True
+        joined = self.group[ends[:, self._may_join(image, other, ~rules.by_pixels(measures))]]
+        self.group = components(len(self.group), *joined)[self.group]
 
     @property
     def is_alone(self) -> Bools:
@@ -186,20 +192,16 @@ class Linker:
 
     def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
         """The spare members of each large set of sure copies, and the one member that stays."""
-        ends = self.linked["image"], self.linked["other"]
+        ends = ends_of(self.linked)
         is_tight = (
             self._is_sure
             & (self.measures["overlap"] >= rules.MOST_OF_THE_FRAME)
             & (self.group[ends[0]] == self.group[ends[1]])
         )
-        clump = components(len(is_new), ends[0][is_tight], ends[1][is_tight])
+        clump = components(len(is_new), *ends[:, is_tight])
         is_spare = is_searched & (np.bincount(clump[is_searched], minlength=len(clump))[clump] >= CLUMP)
         # Only a new image may look for links, so it is a new one that stays: the one that has made the most.
         members, stays = np.flatnonzero(is_spare & is_new), np.zeros(len(is_new), bool)
-        members = members[np.argsort(-np.bincount(np.append(*ends), minlength=len(stays))[members], kind="stable")]
+        members = members[np.argsort(-np.bincount(ends.ravel(), minlength=len(stays))[members], kind="stable")]
         stays[members[np.unique(clump[members], return_index=True)[1]]] = True
         return is_spare & ~stays, stays
-
-
-def _ends(candidates: Candidates) -> Ints:
-    return np.array([candidates["image"], candidates["other"]], np.int64)

@@ -129,12 +129,8 @@ def nearest_among(looks: Looks, few: Looks) -> tuple[Ints, Bools]:
 def _search_cells(tree: int, cells: list[_Cell]) -> Matches:
     found = [np.zeros(0, np.int64)]
     for cell in cells:
-        spots, image, is_query, looks = (
-            cell.numbers,
-            cell.image,
-            cell.is_query,
-            np.ascontiguousarray(cell.spots["look"]),
-        )
+        spots, image, is_query = cell.numbers, cell.image, cell.is_query
+        looks = np.ascontiguousarray(cell.spots["look"])
         vectors, leaves = _vectors(looks), _leaves(looks, np.arange(len(spots)), is_query, tree)
         sides = [(leaf[is_query[leaf]], leaf if cell.are_queries_sought else leaf[~is_query[leaf]]) for leaf in leaves]
         asking = np.concatenate([queries for queries, _ in sides])

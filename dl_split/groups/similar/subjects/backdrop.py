@@ -7,7 +7,7 @@ import numpy as np
 
 from dl_split.core.columns import Bools
 from dl_split.groups.similar.alignment import Warps, inverted, warp
-from dl_split.groups.similar.measures import PRE_BLUR
+from dl_split.groups.similar.measuring import PRE_BLUR
 from dl_split.groups.similar.subjects.regions import GRID, Greys, level_of, regions_of, share_of, structure, unpainted
 from dl_split.scan.blur import Stack, blur, detail, stack
 from dl_split.scan.close_up import Regions
