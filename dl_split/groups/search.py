@@ -23,8 +23,10 @@ from dl_split.groups.components import components, with_group_names
 from dl_split.groups.duplicates import values_with_links
 from dl_split.groups.links import Links, SimilarLinks
 from dl_split.groups.similar.catalogue import Catalogue
+from dl_split.groups.similar.comparer import compare
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.search import Search
+from dl_split.groups.similar.spots.votes import spot_candidates
 from dl_split.scan.batch import workers_worth_starting
 from dl_split.scan.cache import code_version
 from dl_split.scan.pictures import Pictures
@@ -142,7 +144,7 @@ class Searcher:
         jobs = scanner.run.options.jobs
         pool = LocalWorkers(scanner.run.processes, workers_worth_starting(len(self.table), 0, jobs))
         with abandoned_on_error(pool) as workers:
-            workers.load(Search.__module__, "numpy.ma")
+            workers.load(compare.__module__, spot_candidates.__module__)
             yield Search(Catalogue(images, scanner, workers.spread), may_join)
 
     @cached_property

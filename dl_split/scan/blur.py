@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from math import ceil
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +56,7 @@ def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Stack:
 def _down(pictures: Stack, sigma: float, height: int) -> Stack:
     count, old_height, width = pictures.shape
     blurred = np.empty((count, height, width), np.float32)
-    for target, source, weights, _ in _strips(old_height, height, sigma, ROWS if width > COLUMNS else COLUMNS):
+    for target, source, weights in _strips(old_height, height, sigma, ROWS if width > COLUMNS else COLUMNS, "C"):
         np.matmul(weights, pictures[:, source], out=blurred[:, target])
     return blurred
 
@@ -63,28 +64,35 @@ def _down(pictures: Stack, sigma: float, height: int) -> Stack:
 def _across(pictures: Stack, sigma: float, width: int) -> Stack:
     count, height, old_width = pictures.shape
     blurred = np.empty((count, height, width), np.float32)
-    for target, source, _, transposed in _strips(old_width, width, sigma, COLUMNS):
-        np.matmul(pictures[:, :, source], transposed, out=blurred[:, :, target])
+    for target, source, weights in _strips(old_width, width, sigma, COLUMNS, "F"):
+        np.matmul(pictures[:, :, source], weights.T, out=blurred[:, :, target])
     return blurred
 
 
 @lru_cache(4096)
-def _strips(old_side: int, side: int, sigma: float, length: int) -> list[tuple[slice, slice, Stack, Stack]]:
-    """Cut the banded matrix of a blur into blocks: rows written, rows read, weights, and their transpose."""
+def _strips(
+    old_side: int, side: int, sigma: float, length: int, order: Literal["C", "F"]
+) -> list[tuple[slice, slice, Stack]]:
+    """Cut the banded matrix of a blur into blocks: rows written, rows read, and weights."""
     step = old_side / side
-    width = sigma * max(step, 1)
-    centres = (np.arange(side, dtype=np.float32) + 0.5) * step - 0.5
-    squares = np.minimum(np.square((centres[:, None] - np.arange(old_side, dtype=np.float32)) / width), REACH**2)
-    kernel = np.exp(squares / -2) * (squares < REACH**2)
-    kernel /= kernel.sum(axis=1, keepdims=True)
+    reach = REACH * sigma * max(step, 1)
+    kernel, height = _kernel(old_side, side, sigma), side if min(side, old_side) <= 1.5 * length else length
     strips = []
-    height = side if min(side, old_side) <= 1.5 * length else length
     for start in range(0, side, height):
-        target = slice(start, start + height)
-        first, last = float(centres[start]) - REACH * width, float(centres[target][-1]) + REACH * width
-        source = slice(max(ceil(first), 0), int(last) + 1)
-        strips.append((target, source, kernel[target, source].copy(), kernel[target, source].T.copy()))
+        end = min(start + height, side)
+        first, last = (start + 0.5) * step - 0.5 - reach, (end - 0.5) * step - 0.5 + reach
+        target, source = slice(start, end), slice(max(ceil(first), 0), int(last) + 1)
+        strips.append((target, source, kernel[target, source].copy(order)))
     return strips
+
+
+@lru_cache(64)
+def _kernel(old_side: int, side: int, sigma: float) -> NDArray[np.float32]:
+    step = old_side / side
+    centres = (np.arange(side, dtype=np.float32) + 0.5) * step - 0.5
+    squares = np.square(np.subtract.outer(centres, np.arange(old_side, dtype=np.float32)) / (sigma * max(step, 1)))
+    weights = np.exp(squares / -2, where=squares < REACH**2, out=np.zeros_like(squares))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def keep_freed_memory() -> None:

@@ -19,7 +19,7 @@ def is_paint(pictures: Stack | NDArray[np.uint8]) -> Bools:
 
 def is_surely_paint(pictures: Stack | NDArray[np.uint8]) -> Bools:
     """White is left out: it is often a ground, which a darker copy keeps."""
-    return (pictures < BLACK) | bars(pictures)
+    return (pictures < np.float32(BLACK)) | bars(pictures)
 
 
 def bars(pictures: Stack | NDArray[np.uint8]) -> Bools:
