@@ -18,7 +18,7 @@ from dl_split.sets.definitions import Sets, current_sets, parse_definitions, pla
 from dl_split.sets.references import with_sets_in_use
 
 FORMAT = 2
-SEARCH = 6
+SEARCH = 7
 """Counts up whenever the search learns to find more, so that what an older one judged is searched again."""
 
 _IN_ROOT = "<root>/"

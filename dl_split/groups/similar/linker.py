@@ -56,10 +56,12 @@ class Linker:
         turn = candidates["rank"] + HEAD_START * ~candidates["by_spots"]
         goes_on = np.zeros((2, len(self.group)), bool)
         for number in range(CROWD + HEAD_START):
+            if number <= HEAD_START:
+                # Where spots have proved to work for both images, their frames have little to add.
+                has_partners = self._sizes >= CLUMP
             some = candidates[turn == number]
             (image, other), kind = ends_of(some), some["by_spots"].astype(np.intp)
-            # Where spots have proved to work for both images, their frames have little to add.
-            is_idle = ~some["by_spots"] & (self._sizes[ends_of(some)] >= CLUMP).all(axis=0)
+            is_idle = ~some["by_spots"] & has_partners[image] & has_partners[other]
             is_worth_it = (some["is_promising"] | goes_on[kind, image]) & ~is_idle
             self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
             goes_on[:] = False

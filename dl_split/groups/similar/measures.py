@@ -34,7 +34,7 @@ MEASURES = np.dtype(
         # One has paint, or is far sharper or harsher than the other.
         ("is_edited", np.bool_),
         ("recoloured", np.bool_),
-        # They agree far better once a steep curve of tone is undone.
+        # A steep curve of tone lies between them, as far as thumbnails can tell.
         ("is_retoned", np.bool_),
         # The comparer fills in the rest. `grain` is 0 unless there was a second look.
         ("overlap", np.float32),

@@ -87,7 +87,9 @@ class _Batch:
             retried = compared(*in_one_tone(*self._laid_over(rows, measures["warp"])))
             has_helped: Bools = retried["mismatch"] < 0.7 * measures["mismatch"][rows]
             self._take(rows, retried, has_helped)
-            measures["is_retoned"][rows] = has_helped
+            # No one curve undoes the equalising of three colours. What merely agrees a little better is a look-alike.
+            is_cured: Bools = has_helped & (retried["texture"] >= 0.45)
+            measures["is_retoned"][rows] = is_cured | (measures["mismatch"][rows] > 0.3)
 
     def retry_bent(self) -> None:
         self.measures["is_bent"] = _may_have_parallax(self.measures, self._candidates)

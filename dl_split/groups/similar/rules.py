@@ -193,7 +193,7 @@ def _is_copy_like(pairs: Measures) -> Bools:
         is_turned_copy | (pairs["distance"] <= 0.003) & (pairs["texture"] >= 0.9)
     )
     # What equalising does to the pixels, no curve undoes in their averages. It keeps the noise, though.
-    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.45) & (pairs["conflict"] <= 4)
+    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.25) & (pairs["conflict"] <= 4)
     # Boxes and smeared edges spoil most cells, but not the finest surface between them.
     is_overdrawn = pairs["is_resampled"] & has_texture
     return np.asarray(

@@ -11,10 +11,8 @@ from dl_split.groups.similar.linker import Linker
 from dl_split.groups.similar.subjects.finder import Found
 from dl_split.scan.spots import SMALLEST_SIDE
 
-RARE = 8
-"""Where more lone images than this have paint, and no turned or scaled copy was found, it is how they were taken."""
-SMALL_FOLDER = 50
-"""It has too few copies to tell, and is quickly searched."""
+FEW_ALONE, FEW_PAINTED = 50, 8
+"""Past both, paint is taken for a habit of the data set, unless a turned or scaled copy has been found in it."""
 
 
 def suspects(images: Images, linker: Linker, is_new: Bools, found: Found) -> Iterator[Ints]:
@@ -22,9 +20,10 @@ def suspects(images: Images, linker: Linker, is_new: Bools, found: Found) -> Ite
     is_open = is_new & (images.sizes.min(axis=1) >= SMALLEST_SIDE)
     is_alone, has_lead = is_open & linker.is_alone, _with_a_lead(linker.shortlists, images.sizes)
     is_edited = is_open & (found.is_harsh(len(images)) | found.is_askew(images.sizes))
-    for is_painted in (images.is_painted, images.is_painted & has_lead):
-        if linker.augmented or len(images) <= SMALL_FOLDER or np.count_nonzero(is_alone & is_painted) <= RARE:
-            is_edited |= is_open & is_painted
+    for is_seen in (is_open, is_open & has_lead):
+        is_painted = images.is_painted[is_alone & is_seen]
+        if linker.augmented or len(is_painted) <= FEW_ALONE or np.count_nonzero(is_painted) <= FEW_PAINTED:
+            is_edited |= is_seen & images.is_painted
             break
     yield np.flatnonzero(is_alone & is_edited)
     cluster, hold = linker.clusters()
