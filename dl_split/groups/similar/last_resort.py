@@ -53,7 +53,7 @@ class LastResort:
     def _by_whole_images(self, rows: Ints) -> Ints:
         linker = self.linker
         compared = _compared(self.catalogue, rows, self.is_searched, linker.group, _earlier(linker.shortlists, rows))
-        return linker.adopt_best(*compared, are_whole=True)
+        return linker.adopt_best(*compared)
 
     def _by_close_ups(self, closer: Closer, rows: Ints) -> Ints:
         close_ups, linker = closer.close_ups, self.linker
@@ -69,7 +69,7 @@ class LastResort:
             np.append(_earlier(closer.shortlists, asking), staged[np.isin(staged["image"], asking)]),
         )
         compared = _compared(closer.catalogue, asking, np.ones(len(group), bool), group, earlier)
-        return linker.adopt_best(*close_ups.between_images(*compared), are_whole=False)
+        return linker.adopt_best(*close_ups.between_images(*compared))
 
 
 def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:

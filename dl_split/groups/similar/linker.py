@@ -68,20 +68,19 @@ class Linker:
             is_joined: Bools = self.group[image] == self.group[other]
             goes_on[kind[is_joined], image[is_joined]] = True
 
-    def adopt_best(self, candidates: Candidates, pairs: Measures, are_whole: bool) -> Ints:
+    def adopt_best(self, candidates: Candidates, pairs: Measures) -> Ints:
         """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""
         weight = rules.weight_of(pairs)
         order = np.lexsort((-weight, ends_of(candidates)[0]))
         candidates, pairs, weight = candidates[order], pairs[order], weight[order]
         image, other = ends_of(candidates)
         _, best, owner = np.unique(image, return_index=True, return_inverse=True)
-        group, runner_up = self.group[other], self.clusters()[1][image[best]]
+        group, runner_up = self.group[other], np.zeros(len(best))
         is_rival: Bools = group != group[best][owner]
         np.maximum.at(runner_up, owner, weight * is_rival)
         candidates, pairs = candidates[best], pairs[best]
-        is_linked = rules.best_by_far(pairs, runner_up) & ~self._are_in_series(candidates)
-        if are_whole:
-            is_linked &= ~self._refuted(candidates, pairs, is_linked)
+        hold: Floats = self.clusters()[1][image[best]]
+        is_linked = rules.best_by_far(pairs, runner_up, hold) & ~self._are_in_series(candidates)
         self.take_over(candidates[is_linked], pairs[is_linked])
         adopted: Ints = image[best][is_linked]
         return adopted

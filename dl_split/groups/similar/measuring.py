@@ -89,7 +89,8 @@ class _Batch:
             self._take(rows, retried, has_helped)
             # No one curve undoes the equalising of three colours. What merely agrees a little better is a look-alike.
             is_cured: Bools = has_helped & (retried["texture"] >= 0.45)
-            measures["is_retoned"][rows] = is_cured | (measures["mismatch"][rows] > 0.3)
+            is_far_off: Bools = ((measures["mismatch"] > 0.3) & (measures["likeness"] >= 1.5 * LEAST_LIKENESS))[rows]
+            measures["is_retoned"][rows] = is_cured | is_far_off
 
     def retry_bent(self) -> None:
         self.measures["is_bent"] = _may_have_parallax(self.measures, self._candidates)

@@ -112,12 +112,16 @@ def plain_picture(pairs: Measures, candidates: Candidates) -> Bools:
     )
 
 
-def best_by_far(pairs: Measures, runner_up: Floats) -> Bools:
-    """Little is left of a copy with several edits, but far more of it agrees with one picture than with the next."""
+def best_by_far(pairs: Measures, runner_up: Floats, hold: Floats) -> Bools:
+    """Little is left of a copy with several edits, but far more of it agrees with one picture than with the next.
+
+    `hold` is the weight of any weak link that the copy has already.
+    """
     lead = np.where(pairs["could_be_reshot"] & ~pairs["is_resampled"] & (pairs["grain"] < 0.6), 3, 1.6)
     # Likeness leaves paint out, where two copies may have the same.
     agrees = (pairs["texture"] >= 0.4) & (pairs["likeness"] >= LEAST_LIKENESS) & _has_evidence(pairs, SOME_EVIDENCE)
-    return np.asarray(agrees & (weight_of(pairs) >= np.maximum(lead * runner_up, 0.4 * GOOD_EVIDENCE)))
+    to_beat = np.maximum(lead * runner_up, 1.6 * hold).clip(min=0.4 * GOOD_EVIDENCE)
+    return np.asarray(agrees & (weight_of(pairs) >= to_beat))
 
 
 def is_weighty(pairs: Measures) -> Bools:
