@@ -87,10 +87,9 @@ class _Batch:
             retried = compared(*in_one_tone(*self._laid_over(rows, measures["warp"])))
             has_helped: Bools = retried["mismatch"] < 0.7 * measures["mismatch"][rows]
             self._take(rows, retried, has_helped)
-            # No one curve undoes the equalising of three colours. What merely agrees a little better is a look-alike.
-            is_cured: Bools = has_helped & (retried["texture"] >= 0.45)
-            is_far_off: Bools = ((measures["mismatch"] > 0.3) & (measures["likeness"] >= 1.5 * LEAST_LIKENESS))[rows]
-            measures["is_retoned"][rows] = is_cured | is_far_off
+            # No one curve undoes the equalising of three colours.
+            is_far_off: Bools = (measures["mismatch"] > 0.3) & (measures["likeness"] >= 1.5 * LEAST_LIKENESS)
+            measures["is_retoned"][rows] = has_helped | is_far_off[rows]
 
     def retry_bent(self) -> None:
         self.measures["is_bent"] = _may_have_parallax(self.measures, self._candidates)

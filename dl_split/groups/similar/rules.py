@@ -117,7 +117,8 @@ def best_by_far(pairs: Measures, runner_up: Floats, hold: Floats) -> Bools:
 
     `hold` is the weight of any weak link that the copy has already.
     """
-    lead = np.where(pairs["could_be_reshot"] & ~pairs["is_resampled"] & (pairs["grain"] < 0.6), 3, 1.6)
+    may_be_two_parts = pairs["could_be_reshot"] & ~pairs["is_resampled"] & ~pairs["is_edited"] & (pairs["grain"] < 0.6)
+    lead = np.where(may_be_two_parts, 3, 1.6)
     # Likeness leaves paint out, where two copies may have the same.
     agrees = (pairs["texture"] >= 0.4) & (pairs["likeness"] >= LEAST_LIKENESS) & _has_evidence(pairs, SOME_EVIDENCE)
     to_beat = np.maximum(lead * runner_up, 1.6 * hold).clip(min=0.4 * GOOD_EVIDENCE)
@@ -197,7 +198,8 @@ def _is_copy_like(pairs: Measures) -> Bools:
         is_turned_copy | (pairs["distance"] <= 0.003) & (pairs["texture"] >= 0.9)
     )
     # What equalising does to the pixels, no curve undoes in their averages. It keeps the noise, though.
-    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= 0.25) & (pairs["conflict"] <= 4)
+    least_texture = np.where(pairs["is_resampled"], 0.45, 0.25)
+    is_equalised = pairs["is_retoned"] & (pairs["texture"] >= least_texture) & (pairs["conflict"] <= 4)
     # Boxes and smeared edges spoil most cells, but not the finest surface between them.
     is_overdrawn = pairs["is_resampled"] & has_texture
     return np.asarray(
