@@ -51,25 +51,27 @@ class LastResort:
             suspects, count = suspects[count:], TRIES_PER_FIND * (len(some) - len(left))
 
     def _by_whole_images(self, rows: Ints) -> Ints:
-        linker = self.linker
-        compared = _compared(self.catalogue, rows, self.is_searched, linker.group, _earlier(linker.shortlists, rows))
-        return linker.adopt_best(*compared)
+        earlier = _earlier(self.linker.shortlists, rows)
+        return self._adopted(*_compared(self.catalogue, rows, self.is_searched, self.linker.group, earlier))
 
     def _by_close_ups(self, closer: Closer, rows: Ints) -> Ints:
-        close_ups, linker = closer.close_ups, self.linker
+        close_ups = closer.close_ups
         has_spots = close_ups.images.sizes.max(axis=1) >= SMALLEST_SIDE
         asking = np.flatnonzero(np.isin(close_ups.rows, rows) & closer.is_meant[close_ups.rows] & has_spots)
         if not len(asking):
             return asking
         # A backdrop lays two images over each other, however little is left of the subject's own spots.
-        staged = close_ups.staged(_earlier(linker.shortlists, rows))
+        staged = close_ups.staged(_earlier(self.linker.shortlists, close_ups.rows[asking]))
         staged["is_fitted_closely"] = True
-        group, earlier = (
-            linker.group[close_ups.rows],
-            np.append(_earlier(closer.shortlists, asking), staged[np.isin(staged["image"], asking)]),
-        )
-        compared = _compared(closer.catalogue, asking, np.ones(len(group), bool), group, earlier)
-        return linker.adopt_best(*close_ups.between_images(*compared))
+        group, earlier = self.linker.group[close_ups.rows], np.append(_earlier(closer.shortlists, asking), staged)
+        candidates, pairs, is_probed = _compared(closer.catalogue, asking, np.ones(len(group), bool), group, earlier)
+        return self._adopted(*close_ups.between_images(candidates, pairs), is_probed)
+
+    def _adopted(self, candidates: Candidates, pairs: Measures, is_probed: Bools) -> Ints:
+        """The probes' candidates go first, since among the others are copies that merely have the same paint."""
+        first = self.linker.adopt_best(candidates[is_probed], pairs[is_probed])
+        is_left = ~np.isin(candidates["image"], first)
+        return np.append(first, self.linker.adopt_best(candidates[is_left], pairs[is_left]))
 
 
 def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:
@@ -86,10 +88,10 @@ def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:
 
 def _compared(
     catalogue: Catalogue, rows: Ints, is_searched: Bools, group: Ints, earlier: Candidates
-) -> tuple[Candidates, Measures]:
+) -> tuple[Candidates, Measures, Bools]:
     """The best candidates of their probes, and all that they had before, however few the votes."""
     probed = catalogue.probed(rows, is_searched, group)
     probed = probed[probed["rank"] < MOST_FITTED]
     probed["is_fitted_closely"] = True
     candidates = np.append(probed, earlier[group[earlier["image"]] != group[earlier["other"]]])
-    return candidates, compare(catalogue.images, candidates, catalogue.spread)
+    return candidates, compare(catalogue.images, candidates, catalogue.spread), np.arange(len(candidates)) < len(probed)
