@@ -268,6 +268,43 @@ def test_the_only_copy_in_a_small_folder_is_found_after_three_edits(random):
         assert groups([*images, stacked("keras", "shear", "letterbox")(images[0], random)]) == [0, 1, 2, 3, 0]
 
 
+@several_draws
+def test_a_few_copies_in_a_large_folder_are_found_by_their_paint(random):
+    originals = [shot(cell(random, 5, 0.9), random) for _ in range(120)]
+    images, expected = with_copies(originals, {"": stacked("keras", "shear", "cut-out", "letterbox")}, 3, random)
+    assert np.count_nonzero(np.not_equal(groups(images), expected)) <= 1
+
+
+def test_a_weak_link_to_a_copy_with_the_same_paint_does_not_end_the_search_for_the_original():
+    missed, edit = 0, stacked("shift", "cut-out", "grey bars")
+    for random in map(np.random.default_rng, range(1, 5)):
+        images, expected = with_copies([shot(cell(random, 7, 2), random) for _ in range(60)], {"": edit}, 30, random)
+        found = groups(images)
+        missed += sum(found[original] != group for original, group in zip(expected, found, strict=True))
+    assert missed <= 8
+
+
+@several_draws
+def test_paint_does_not_hide_that_a_copy_was_equalised(random):
+    y, x = np.indices(size := (256, 256)) - 128
+    is_part, light = (abs(y) < 16) & (abs(x) < 100), 125 + np.hypot(x, y) / 5
+    scenes = (np.where(is_part, 60 + 12 * grain(random, size, 6), light) for _ in range(20))
+    originals = [grey(scene + 1.5 * grain(random, size, 4)) for scene in scenes]
+    images, expected = with_copies(originals, {"": stacked("equalised", "cut-out", "caption")}, 20, random)
+    found = search(images)
+    assert found.groups == expected
+    assert sum(link["basis"] == "pixels" for link in found.links.values()) >= 5
+
+
+@several_draws
+def test_a_design_that_passes_for_a_backdrop_keeps_no_copy_from_its_original(random):
+    design = 140 + 10 * grain(random, (160, 160), 8)
+    parts = [grey(design + 5 * grain(random, (160, 160), 3)) for _ in range(30)]
+    found = groups(parts + [stacked("any angle", "letterbox", "caption")(one, random) for one in parts * 2])
+    assert found == found[:30] * 3
+    assert len(set(found)) >= 25
+
+
 def test_copies_that_are_more_like_each_other_than_their_original_still_join_it(random):
     originals, harsh = [cell(random, 7, 3) for _ in range(6)], stacked("any angle", "equalised", "letterbox")
     copies = [edit(one, random) for edit in (like_keras, harsh) for one in originals * 8]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from drawn import grain, grey, groups, photo, search, with_copies
 from edits import HARD, as_jpeg, noisy
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 SIDE = 256
 
@@ -61,6 +61,18 @@ def test_a_backdrop_is_found_among_augmented_copies_alone(random):
     belt = ground("belt", random)
     originals = [staged(new_part(random), belt, random) for _ in range(20)]
     assert groups([HARD["keras"](one, random) for one in originals * 3]) == [*range(20)] * 3
+
+
+@pytest.mark.parametrize("random", [2, 3], indirect=True)
+def test_a_turned_backdrop_gives_away_a_copy_that_has_no_paint(random):
+    def turned(image, random):
+        return HARD["any angle"](image, random).filter(ImageFilter.GaussianBlur(2))
+
+    bench = ground("bench", random)
+    originals = [staged(new_part(random, 60), bench, random, 60) for _ in range(100)]
+    found = groups(with_copies(originals, {"turned": turned}, 24, random)[0])
+    assert found[100:] == found[:24]
+    assert len(set(found)) >= 50
 
 
 def test_each_of_several_cameras_has_its_own_backdrop(random):
