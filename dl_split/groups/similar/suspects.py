@@ -29,7 +29,8 @@ def suspects(images: Images, linker: Linker, is_new: Bools, found: Found) -> Ite
     cluster, hold = linker.clusters()
     rows = np.flatnonzero(~is_alone & ~any_in_group(~is_edited, cluster))
     rows = _two_of_each(rows, cluster[rows])
-    yield rows[np.argsort(hold[rows], kind="stable")]
+    weakest_first: Ints = np.argsort(hold[rows], kind="stable")
+    yield rows[weakest_first]
     if linker.augmented > 1:  # Smeared or mirrored edges leave no mark.
         yield np.flatnonzero(is_alone & has_lead & ~is_edited)
 
@@ -42,6 +43,8 @@ def _with_a_lead(candidates: Candidates, sizes: Ints) -> Bools:
 
 
 def _two_of_each(rows: Ints, cluster: Ints) -> Ints:
-    first, last = (np.unique(each, return_index=True)[1] for each in (cluster, cluster[::-1]))
-    ends = np.stack([rows[first], rows[::-1][last]], axis=1)
-    return np.asarray(ends[np.diff(ends, prepend=-1) > 0])
+    """The first and the last, side by side."""
+    order: Ints = np.argsort(cluster, kind="stable")
+    is_edge: Bools = np.diff(cluster[order], prepend=-1, append=-1) != 0
+    chosen: Ints = order[is_edge[:-1] | is_edge[1:]]
+    return rows[chosen]
