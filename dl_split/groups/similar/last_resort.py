@@ -13,6 +13,7 @@ from dl_split.groups.similar.comparer import compare
 from dl_split.groups.similar.linker import Linker
 from dl_split.groups.similar.measures import Measures
 from dl_split.groups.similar.subjects.close_ups import CloseUps
+from dl_split.groups.similar.suspects import Suspects
 from dl_split.scan.spots import SMALLEST_SIDE
 
 FEWEST_TRIES, TRIES_PER_FIND = 8, 8
@@ -39,31 +40,34 @@ class LastResort:
     is_searched: Bools
     closer: list[Closer]
 
-    def search_for(self, suspects: Ints) -> None:
+    def search_for(self, suspects: Suspects) -> None:
         """Try a sample of them, and go on for as long as that pays."""
-        count = FEWEST_TRIES + self.linker.augmented // 8
-        while len(some := suspects[:count]):
+        rows, count = suspects.rows, FEWEST_TRIES + self.linker.augmented // 8
+        # With more candidates, an image that is merely one of many look-alikes would sooner be far ahead with one.
+        most_earlier = MOST_EARLIER * suspects.look_edited
+        while len(some := rows[:count]):
             left = np.unique(some)
             for closer in self.closer:
-                left = np.setdiff1d(left, self._by_close_ups(closer, left))
+                left = np.setdiff1d(left, self._by_close_ups(closer, left, most_earlier))
             if len(left):
-                left = np.setdiff1d(left, self._by_whole_images(left))
-            suspects, count = suspects[count:], TRIES_PER_FIND * (len(some) - len(left))
+                left = np.setdiff1d(left, self._by_whole_images(left, most_earlier))
+            rows, count = rows[count:], TRIES_PER_FIND * (len(some) - len(left))
 
-    def _by_whole_images(self, rows: Ints) -> Ints:
-        earlier = _earlier(self.linker.shortlists, rows)
+    def _by_whole_images(self, rows: Ints, most_earlier: int) -> Ints:
+        earlier = _earlier(self.linker.shortlists, rows, most_earlier)
         return self._adopted(*_compared(self.catalogue, rows, self.is_searched, self.linker.group, earlier))
 
-    def _by_close_ups(self, closer: Closer, rows: Ints) -> Ints:
+    def _by_close_ups(self, closer: Closer, rows: Ints, most_earlier: int) -> Ints:
         close_ups = closer.close_ups
         has_spots = close_ups.images.sizes.max(axis=1) >= SMALLEST_SIDE
         asking = np.flatnonzero(np.isin(close_ups.rows, rows) & closer.is_meant[close_ups.rows] & has_spots)
         if not len(asking):
             return asking
         # A backdrop lays two images over each other, however little is left of the subject's own spots.
-        staged = close_ups.staged(_earlier(self.linker.shortlists, close_ups.rows[asking]))
+        staged = close_ups.staged(_earlier(self.linker.shortlists, close_ups.rows[asking], most_earlier))
         staged["is_fitted_closely"] = True
-        group, earlier = self.linker.group[close_ups.rows], np.append(_earlier(closer.shortlists, asking), staged)
+        group = self.linker.group[close_ups.rows]
+        earlier = np.append(_earlier(closer.shortlists, asking, most_earlier), staged)
         candidates, pairs, is_probed = _compared(closer.catalogue, asking, np.ones(len(group), bool), group, earlier)
         return self._adopted(*close_ups.between_images(candidates, pairs), is_probed)
 
@@ -74,7 +78,7 @@ class LastResort:
         return np.append(first, self.linker.adopt_best(candidates[is_left], pairs[is_left]))
 
 
-def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:
+def _earlier(shortlists: Candidates, rows: Ints, most: int) -> Candidates:
     """The few best pairs that each of these images was in, on its own list or on another's."""
     own, theirs = (shortlists[np.isin(end, rows)] for end in ends_of(shortlists))
     theirs["other"], theirs["image"] = ends_of(theirs)
@@ -83,13 +87,13 @@ def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:
     both = both[np.lexsort((both["rank"], both["image"]))]
     both = both[np.sort(np.unique(ends_of(both), axis=1, return_index=True)[1])]
     image, _ = ends_of(both)
-    return both[np.arange(len(both)) - np.searchsorted(image, image) < MOST_EARLIER]
+    return both[np.arange(len(both)) - np.searchsorted(image, image) < most]
 
 
 def _compared(
     catalogue: Catalogue, rows: Ints, is_searched: Bools, group: Ints, earlier: Candidates
 ) -> tuple[Candidates, Measures, Bools]:
-    """The best candidates of their probes, and all that they had before, however few the votes."""
+    """The best candidates of their probes, and the earlier ones. Also returns which are the former."""
     probed = catalogue.probed(rows, is_searched, group)
     probed = probed[probed["rank"] < MOST_FITTED]
     probed["is_fitted_closely"] = True

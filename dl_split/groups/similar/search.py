@@ -74,8 +74,8 @@ class Search:
                 break
         if has_crowd and not images.are_close_ups:
             last_resort = LastResort(catalogue, linker, is_searched, closer)
-            for rows in suspects(images, linker, is_new, found):
-                last_resort.search_for(rows)
+            for some in suspects(images, linker, is_new, found):
+                last_resort.search_for(some)
         linker.adopt_loners()
         return linker
 

@@ -1,6 +1,7 @@
 """The edited copies that may lack their original, and so are worth a search that would be too slow for all images."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,12 @@ FEW_ALONE, FEW_PAINTED = 50, 8
 """Past both, paint is taken for a habit of the data set, unless a turned or scaled copy has been found in it."""
 
 
-def suspects(images: Images, linker: Linker, is_new: Bools, found: Found) -> Iterator[Ints]:
+class Suspects(NamedTuple):
+    rows: Ints
+    look_edited: bool = True
+
+
+def suspects(images: Images, linker: Linker, is_new: Bools, found: Found) -> Iterator[Suspects]:
     """Those that look edited and are alone, those firmly linked only with their like, and more that are alone."""
     is_open = is_new & (images.sizes.min(axis=1) >= SMALLEST_SIDE)
     is_alone, has_lead = is_open & linker.is_alone, _with_a_lead(linker.shortlists, images.sizes)
@@ -25,14 +31,14 @@ def suspects(images: Images, linker: Linker, is_new: Bools, found: Found) -> Ite
         if linker.augmented or len(is_painted) <= FEW_ALONE or np.count_nonzero(is_painted) <= FEW_PAINTED:
             is_edited |= is_seen & images.is_painted
             break
-    yield np.flatnonzero(is_alone & is_edited)
+    yield Suspects(np.flatnonzero(is_alone & is_edited))
     cluster, hold = linker.clusters()
     rows = np.flatnonzero(~is_alone & ~any_in_group(~is_edited, cluster))
     rows = _two_of_each(rows, cluster[rows])
     weakest_first: Ints = np.argsort(hold[rows], kind="stable")
-    yield rows[weakest_first]
+    yield Suspects(rows[weakest_first])
     if linker.augmented > 1:  # Smeared or mirrored edges leave no mark.
-        yield np.flatnonzero(is_alone & has_lead & ~is_edited)
+        yield Suspects(np.flatnonzero(is_alone & has_lead & ~is_edited), look_edited=False)
 
 
 def _with_a_lead(candidates: Candidates, sizes: Ints) -> Bools:
