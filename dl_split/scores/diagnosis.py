@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dl_split.core.columns import explode, least_in_group
+from dl_split.core.columns import Bools, Ints, explode, least_in_group
 from dl_split.core.errors import InputError, UsageError
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import argument, count, nearby, some
@@ -41,7 +41,9 @@ def fit_findings(outcomes: Outcomes, scores: Mapping[str, SplitScore]) -> Iterat
     trained = {name for name, score in train.classes.items() if score.recall}
     rows, codes, names = explode(outcomes.truth)
     is_comparable = outcomes.split != TRAIN
-    is_comparable[rows[~np.array([name in trained for name in names])[codes]]] = False
+    is_trained: Bools = np.array([name in trained for name in names])
+    untrained: Ints = rows[~is_trained[codes]]
+    is_comparable[untrained] = False
     if not is_comparable.any():
         return
     unseen = {
