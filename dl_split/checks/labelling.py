@@ -31,7 +31,8 @@ def label_findings(table: ImageTable, links: Links, present: Bools) -> Iterator[
         partners = np.concatenate(
             [np.flatnonzero(links.copy == links.copy[one]), second[first == one], first[second == one]]
         )
-        other = partners[labelled[partners] & (label[partners] != label[one])][0]
+        is_other: Bools = labelled[partners] & (label[partners] != label[one])
+        other = partners[is_other][0]
         yield finding(
             "linked-labels-differ",
             f"{count(differs.sum(), 'copy or similar image', 'copies or similar images')} differ in label,"

@@ -43,15 +43,14 @@ def find_leaks(
             pairs.append(link)
             kinds_of[group[first]].add(link.kind)
     rows = np.flatnonzero(spanning)
-    findings = []
+    by_split: Ints = np.argsort(split[rows], kind="stable")
+    rows, findings = rows[by_split], []
     for positions in rows_by_code(group[rows]):
-        members = rows[positions][np.argsort(split[rows[positions]], kind="stable")]
-        sides = [
-            f"{some(table.path[members[split[members] == side]].tolist(), 1)} in {SPLITS[side]}"
-            for side in np.unique(split[members]).tolist()
-        ]
-        kinds = sorted(kinds_of[group[members[0]]]) or ["through an excluded image"]
-        findings.append(finding(code, f"{', '.join(sides)} ({', '.join(kinds)}).", remedy, table.path[members]))
+        members: Ints = rows[positions]
+        paths, own, number = table.path[members], split[members], int(group[members][0])
+        sides = [f"{some(paths[own == side].tolist(), 1)} in {SPLITS[side]}" for side in np.unique(own).tolist()]
+        kinds = sorted(kinds_of[number]) or ["through an excluded image"]
+        findings.append(finding(code, f"{', '.join(sides)} ({', '.join(kinds)}).", remedy, paths))
     return Leaks(leaking, tuple(pairs), tuple(findings))
 
 

@@ -149,7 +149,7 @@ class Population:
         lowest = np.full(len(self.table) * len(SPLITS), np.iinfo(np.int64).max)
         np.minimum.at(lowest, unit, scrambled(rows))
         sampled = np.zeros(len(self.table), bool)
-        sampled[rows[scrambled(rows) == lowest[unit]]] = True
+        sampled[rows] = scrambled(rows) == lowest[unit]
         return sampled
 
     @cached_property

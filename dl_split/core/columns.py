@@ -57,6 +57,11 @@ def rows_by_code(codes: NDArray[np.integer]) -> Iterator[Ints]:
         yield from np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
+def places_in_runs(codes: NDArray[np.integer]) -> Ints:
+    """For sorted codes, how many equal ones come before each."""
+    return np.arange(len(codes)) - np.searchsorted(codes, codes)
+
+
 def any_in_group(flags: Bools, group: Ints) -> Bools:
     """For each row, whether any row of its group is flagged."""
     flagged = np.zeros(int(group.max(initial=0)) + 1, bool)

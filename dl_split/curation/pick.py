@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.checks.coverage.odd import are_flat
-from dl_split.core.columns import Bools, Floats, Ints
+from dl_split.core.columns import Bools, Floats, Ints, places_in_runs
 from dl_split.curation.looks import looks_of, nearest_distance, squared_distances
 from dl_split.groups.components import content_keys
 from dl_split.manifest.target import Opened
@@ -61,10 +61,11 @@ def picks(target: Opened, pool: Bools, number: int, doubt: Floats | None = None)
     chosen = [Pick(row, reason(at, row)) for at, row in enumerate(rows[weighed[order]].tolist())]
     rest = np.delete(rows, weighed[order])
     # The rest goes round the groups, so that none has a second image while another has none.
-    by_group = np.argsort(group[rest], kind="stable")
-    turn = np.zeros(len(rest), np.int64)
-    turn[by_group] = np.arange(len(rest)) - np.searchsorted(group[rest][by_group], group[rest][by_group])
-    rest = rest[np.argsort(turn + taken[group[rest]], kind="stable")[: number - len(chosen)]]
+    own: Ints = group[rest]
+    by_group, turn = np.argsort(own, kind="stable"), taken[own].astype(np.int64)
+    turn[by_group] += places_in_runs(own[by_group])
+    first_turns: Ints = np.argsort(turn, kind="stable")[: number - len(chosen)]
+    rest = rest[first_turns]
     return chosen + [
         Pick(row, "of a group that has a label or a pick" if taken[group[row]] else "one more of the pool")
         for row in rest.tolist()

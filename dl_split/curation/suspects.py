@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dl_split.checks.population import some_of
-from dl_split.core.columns import Floats, Ints, any_in_group, factorize, least_in_group, rows_by_code
+from dl_split.core.columns import Bools, Floats, Ints, any_in_group, factorize, least_in_group, rows_by_code
 from dl_split.core.phrases import count
 from dl_split.curation.looks import looks_of, squared_distances
 from dl_split.groups.components import components
@@ -107,7 +107,7 @@ def _unlike_its_class(target: Opened, rows: Ints, voters: Ints, label: Ints) -> 
         nearest = np.argpartition(
             squared_distances(points[start : start + len(block)], points[len(rows) :]), _NEIGHBOURS
         )
-        shares.append(
-            (np.sum(label[voters[nearest[:, :_NEIGHBOURS]]] != label[block, None], axis=1) + 2) / (_NEIGHBOURS + 4)
-        )
+        neighbours: Ints = voters[nearest[:, :_NEIGHBOURS]]
+        differs: Bools = label[neighbours] != label[block, None]
+        shares.append((differs.sum(axis=1) + 2) / (_NEIGHBOURS + 4))
     return np.concatenate(shares)

@@ -73,7 +73,8 @@ class SimilarLinks:
         moved = replace(self, first=new_row[self.first], second=new_row[self.second])
         low, high = np.minimum(moved.first, moved.second), np.maximum(moved.first, moved.second)
         _, once = np.unique(low * (int(high.max(initial=0)) + 2) + high, return_index=True)
-        return moved.take(once[(low[once] >= 0) & (low[once] != high[once])])
+        is_kept: Bools = ((low >= 0) & (low != high))[once]
+        return moved.take(once[is_kept])
 
     def crosses(self, split: Ints) -> Bools:
         """The links whose ends are in two splits, by each row's `split`."""
@@ -166,9 +167,9 @@ class Links:
         kept = rows[~self.cut]
         partners = []
         for partner in (self.copy, *self.objects):
-            first_kept = rows.copy()
-            first_kept[partner[kept[::-1]]] = kept[::-1]
-            partners.append(first_kept[partner[kept]])
+            first_kept, own = rows.copy(), partner[kept]
+            first_kept[own[::-1]] = kept[::-1]
+            partners.append(first_kept[own])
         return components(len(rows), np.tile(kept, len(partners)), np.concatenate(partners))
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dl_split.core.columns import Floats, Ints, rows_by_code
+from dl_split.core.columns import Floats, Ints, places_in_runs, rows_by_code
 from dl_split.selection.problem import SIZE, Keys, Problem, Scoring, scrambled
 from dl_split.selection.refine import Refinement, evened, has_several_labels
 
@@ -72,10 +72,12 @@ def _kinds(problem: Problem, luck: Keys, most: int) -> tuple[Ints, Ints, Ints]:
     _, firsts, kind = np.unique(fingerprint[by_luck], return_index=True, return_inverse=True)
     chosen = np.argsort(firsts)
     if len(chosen) > most:
-        stratum = amounts.stratum[_rarest_strata(problem)][by_luck[firsts[chosen]]]
+        groups: Ints = by_luck[firsts][chosen]
+        stratum = amounts.stratum[_rarest_strata(problem)][groups]
         by_stratum = np.argsort(stratum, kind="stable")
-        turn = np.arange(len(chosen)) - np.searchsorted(stratum[by_stratum], stratum[by_stratum])
-        chosen = chosen[by_stratum[np.argsort(turn, kind="stable")][: max(most, np.sum(turn < 4))]]
+        turn = places_in_runs(stratum[by_stratum])
+        by_turn: Ints = np.argsort(turn, kind="stable")[: max(most, np.count_nonzero(turn < 4))]
+        chosen = chosen[by_stratum][by_turn]
     number = np.full(len(firsts), -1)
     number[chosen] = np.arange(len(chosen))
     kept = number[kind] >= 0

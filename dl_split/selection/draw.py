@@ -97,7 +97,8 @@ class Draw:
         asked = wished > 0
         free = number[rows] >= 0
         held = np.zeros_like(wished)
-        np.add.at(held, (self.placed[rows[~free]], stratum[~free]), amount[~free])
+        cells: tuple[Ints, Ints] = self.placed[rows][~free], stratum[~free]
+        np.add.at(held, cells, amount[~free])
         rows, stratum, amount = number[rows[free]], stratum[free], amount[free]
 
         allowed = np.ones((len(groups), len(wished)), bool)

@@ -68,7 +68,8 @@ def _combinations(population: Population, facet: Facet) -> Iterator[_Combination
     class_groups = population.count(labels)[1]
     # A value that only an untrained class has, as under --train-on, is no gap of its own.
     trainable = population.present.copy()
-    trainable[labels.rows[class_groups[labels.codes, TRAIN] == 0]] = False
+    is_untrained: Bools = class_groups[labels.codes, TRAIN] == 0
+    trainable[labels.rows[is_untrained]] = False
     yield (alone := counted(values.among(trainable), [""] * len(values.names), everyone[None], True))
     if len(labels.names) > 1:
         per_row = np.bincount(labels.rows, minlength=len(population.table))

@@ -6,7 +6,7 @@ import numpy as np
 
 from dl_split.checks.coverage.model import OddImages
 from dl_split.checks.population import Population
-from dl_split.core.columns import Bools, Floats
+from dl_split.core.columns import Bools, Floats, Ints
 from dl_split.core.findings import Finding, finding
 from dl_split.core.phrases import count
 
@@ -40,9 +40,11 @@ def odd_images(population: Population) -> tuple[OddImages, ...]:
         # What most of a class looks like is its nature, or a shortcut.
         alike = labels.among(is_odd).sizes()
         is_listed |= is_odd
-        is_odd[labels.rows[((alike >= _FEWEST_OF_A_KIND) & (2 * alike > class_sizes))[labels.codes]]] = False
+        is_usual: Bools = ((alike >= _FEWEST_OF_A_KIND) & (2 * alike > class_sizes))[labels.codes]
+        is_odd[labels.rows[is_usual]] = False
         if len(odd := np.flatnonzero(is_odd)):
-            found.append(OddImages(kind, tuple(population.table.path[odd[np.argsort(-oddness[odd], kind="stable")]])))
+            oddest_first: Ints = np.argsort(-oddness[odd], kind="stable")
+            found.append(OddImages(kind, tuple(population.table.path[odd][oddest_first])))
     return tuple(found)
 
 

@@ -50,7 +50,8 @@ def variation_of(population: Population) -> Variation:
         classes = Entries(rows, codes, ["", *labels.names])
     # A class that train lacks is another matter, and with --train-on it is meant to look different.
     tested = population.sampled.copy()
-    tested[labels.rows[labels.among(population.in_train).sizes()[labels.codes] == 0]] = False
+    is_untrained: Bools = labels.among(population.in_train).sizes()[labels.codes] == 0
+    tested[labels.rows[is_untrained]] = False
     return compare(Sides(classes, population.table.split, population.splits, tested), population.traits)
 
 

@@ -45,5 +45,6 @@ def without_unlinked(ids: Texts, column: Texts) -> Texts:
     if not (leaving := marked(column, APART)):
         return ids
     pairs, ids = marked(column, Kind.UNLINK), ids.copy()
-    ids[[rows[0] for name, rows in leaving.items() if len(pairs[name]) == 2 and len(set(ids[pairs[name]])) == 1]] = ""
+    freed = [rows[0] for name, rows in leaving.items() if len(pairs[name]) == 2 and len(set(ids[pairs[name]])) == 1]
+    ids[freed] = ""
     return ids

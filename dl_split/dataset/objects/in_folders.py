@@ -39,7 +39,8 @@ def _level(tokens: Tokens, rows: Ints, depth: int, role: FolderRole) -> Candidat
     family = with_above if restarts else family
     has_views, typical = recur(family, below), np.median(np.bincount(family))
     sample = rows[:: 1 + len(rows) // 200].tolist()
-    is_echoed = all(numbers[level.values[level.codes[row]]] in tokens.stems[row] for row in sample)
+    folders: list[str] = [level.values[code] for code in level.codes[sample].tolist()]
+    is_echoed = all(numbers[folder] in tokens.stems[row] for folder, row in zip(folders, sample, strict=True))
     if role == FolderRole.CLASSES:  # Small folders with names of words, inside the classes, may be people or parts.
         is_plausible = depth > 0 and typical <= _SMALL_FOLDER and len(names) > FEW and not crossings
         belief = Belief.PLAUSIBLE if is_plausible else Belief.POSSIBLE

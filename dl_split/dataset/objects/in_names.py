@@ -67,7 +67,8 @@ class NameSearch:
             if len(own) and len(text.values) <= _MOST_TAGS:
                 tags = Column.of(map(_last_word, text.values))
                 for positions in rows_by_code(codes := tags.codes[text.codes[own]]):
-                    tagged[tags.values[codes[positions[0]]]].append((own[positions], at))
+                    code: int = codes[positions[0]]
+                    tagged[tags.values[code]].append((own[positions], at))
         for tag, places in tagged.items():
             if len(tag) > 1 and len(places) > 1 and not self.words.within(tag):
                 yield from self._across_shapes(tag, places)

@@ -23,7 +23,10 @@ def repeats(table: ImageTable, in_train: Bools, seed: int) -> Ints:
     members = [rows[entries] for entries in rows_by_code(classes)]
     for rare in np.argsort(sizes, kind="stable").tolist():
         if (lacking := goal - sizes[rare]) > 0:
-            chosen = np.resize(members[rare][np.argsort(luck[members[rare]], kind="stable")], lacking)
+            own: Ints = members[rare]
+            by_luck: Ints = np.argsort(luck[own], kind="stable")
+            chosen = np.resize(own[by_luck], lacking)
             np.add.at(extra, chosen, 1)
-            sizes += np.bincount(classes[gather(starts, lengths, chosen)[1]], minlength=len(sizes))
+            _, entries = gather(starts, lengths, chosen)
+            sizes += np.bincount(classes[entries], minlength=len(sizes))
     return extra

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dl_split.core.columns import Bools, Ints
+from dl_split.core.columns import Bools, Ints, places_in_runs
 from dl_split.groups.similar.alignment import inverted
 from dl_split.groups.similar.candidates import CROWD, Candidates, ends_of
 from dl_split.groups.similar.catalogue import Catalogue
@@ -87,7 +87,7 @@ def _earlier(shortlists: Candidates, rows: Ints, most: int) -> Candidates:
     both = both[np.lexsort((both["rank"], both["image"]))]
     both = both[np.sort(np.unique(ends_of(both), axis=1, return_index=True)[1])]
     image, _ = ends_of(both)
-    return both[np.arange(len(both)) - np.searchsorted(image, image) < most]
+    return both.compress(places_in_runs(image) < most)
 
 
 def _compared(
@@ -97,5 +97,6 @@ def _compared(
     probed = catalogue.probed(rows, is_searched, group)
     probed = probed[probed["rank"] < MOST_FITTED]
     probed["is_fitted_closely"] = True
-    candidates = np.append(probed, earlier[group[earlier["image"]] != group[earlier["other"]]])
+    own, other = group[ends_of(earlier)]
+    candidates = np.append(probed, earlier.compress(own != other))
     return candidates, compare(catalogue.images, candidates, catalogue.spread), np.arange(len(candidates)) < len(probed)

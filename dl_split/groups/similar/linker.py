@@ -89,8 +89,10 @@ class Linker:
         """What firm links alone would join, and for each image the weight of the best other link of its cluster."""
         ends, is_firm = ends_of(self.linked), rules.is_firm(self.measures)
         cluster, hold = components(len(self.group), *ends[:, is_firm]), np.zeros(len(self.group))
-        for end in cluster[ends]:
-            np.maximum.at(hold, end, rules.weight_of(self.measures) * (cluster[ends[0]] != cluster[ends[1]]))
+        one, other = cluster[ends]
+        weight: Floats = rules.weight_of(self.measures) * (one != other)
+        for end in (one, other):
+            np.maximum.at(hold, end, weight)
         return cluster, hold[cluster]
 
     def adopt_loners(self) -> None:
@@ -194,15 +196,14 @@ class Linker:
     def clumps(self, is_searched: Bools, is_new: Bools) -> tuple[Bools, Bools]:
         """The spare members of each large set of sure copies, and the one member that stays."""
         ends = ends_of(self.linked)
-        is_tight = (
-            self._is_sure
-            & (self.measures["overlap"] >= rules.MOST_OF_THE_FRAME)
-            & (self.group[ends[0]] == self.group[ends[1]])
-        )
+        one, other = self.group[ends]
+        is_tight = self._is_sure & (self.measures["overlap"] >= rules.MOST_OF_THE_FRAME) & (one == other)
         clump = components(len(is_new), *ends[:, is_tight])
         is_spare = is_searched & (np.bincount(clump[is_searched], minlength=len(clump))[clump] >= CLUMP)
         # Only a new image may look for links, so it is a new one that stays: the one that has made the most.
         members, stays = np.flatnonzero(is_spare & is_new), np.zeros(len(is_new), bool)
-        members = members[np.argsort(-np.bincount(ends.ravel(), minlength=len(stays))[members], kind="stable")]
-        stays[members[np.unique(clump[members], return_index=True)[1]]] = True
+        links: Ints = np.bincount(ends.ravel(), minlength=len(stays))[members]
+        members = members[np.argsort(-links, kind="stable")]
+        _, first = np.unique(clump[members], return_index=True)
+        stays[members[first]] = True
         return is_spare & ~stays, stays

@@ -74,7 +74,8 @@ def _too_near(stretches: tuple[Ints, Ints], manifest: Manifest, is_placed: Bools
         sides, key=lambda rows: manifest.home[rows[0]] if is_placed[rows].any() else EXCLUDED + len(rows)
     )
     # New images on the side that keeps its own must not cost the other side its old ones.
-    near = keeps[: reach(gives[is_placed[gives]], keeps, searcher)]
+    old: Ints = gives[is_placed[gives]]
+    near = keeps[: reach(old, keeps, searcher)]
     spared = near[~is_placed[near]]
     keeps = keeps[~np.isin(keeps, spared)]
     return np.concatenate([spared, gives[: reach(keeps, gives, searcher)]])

@@ -51,7 +51,8 @@ def carry_over(
     content = first_rows(sha256)
     changed = np.flatnonzero((old_row >= 0) & (old_sha256 != sha256) & (old_sha256 != ""))
     placed = inherited(old.placed, "")
-    placed[np.isin(content, content[placed == Placed.CUT])] = Placed.CUT
+    is_cut: Bools = np.isin(content, content[placed == Placed.CUT])
+    placed[is_cut] = Placed.CUT
     home, former = inherited(old.home, NOWHERE), inherited(old.former, "")
     for row in changed[is_trained(home[changed])]:
         former[row] = join_values(sorted({*split_values(former[row]), old_sha256[row]} - {sha256[row]}))
@@ -97,7 +98,8 @@ def _link_ends(old: ImageTable, sha256: Texts, content: Ints, old_row: Ints, cha
     row_of_content = dict(zip(sha256.tolist(), content.tolist(), strict=True)) | {"": -1}
     new_row = np.array([row_of_content.get(digest, -1) for digest in old.sha256.tolist()], np.int64)
     # The search may not see what a re-saved image's links lead to, or judge as it once did.
-    resaved = changed[new_row[old_row[changed]] < 0]
+    is_lost: Bools = new_row[old_row[changed]] < 0
+    resaved: Ints = changed[is_lost]
     new_row[old_row[resaved]] = content[resaved]
     return new_row
 

@@ -69,7 +69,7 @@ def _chain_crossings(home: Ints, unit: Ints, links: SimilarLinks, locked: Bools,
     for positions in rows_by_code(group[long]):
         rows = long[positions]
         would_move = np.sum(home[rows] != home[rows].min())
-        if 2 * at_crossing[rows].sum() <= would_move and not locked[rows[at_crossing[rows]]].any():
+        if 2 * at_crossing[rows].sum() <= would_move and not (locked[rows] & at_crossing[rows]).any():
             cut[rows] = at_crossing[rows] & (Chain.of(rows, unit, links, probe) is not None)
     return cut
 

@@ -9,7 +9,7 @@ from dl_split.checks.assessment import Assessment
 from dl_split.checks.coverage.model import OddImages
 from dl_split.checks.coverage.novelty import Against
 from dl_split.checks.population import Entries, Population, scrambled, some_of, union
-from dl_split.core.columns import Ints, split_values
+from dl_split.core.columns import Ints, places_in_runs, split_values
 from dl_split.core.paths import file_name
 from dl_split.core.phrases import count
 from dl_split.core.splits import SPLITS
@@ -107,9 +107,8 @@ class ThumbnailCards:
         if len(chosen) > 1:
             first = np.concatenate([members, links.similar.first])
             second = np.concatenate([links.copy[members], links.similar.second])
-            crosses = np.flatnonzero(
-                np.isin(first, members) & np.isin(second, members) & (split[first] != split[second])
-            )[:2]
+            is_across = split[first] != split[second]
+            crosses = np.flatnonzero(np.isin(first, members) & np.isin(second, members) & is_across)[:2]
             pairs = np.stack([first[crosses], second[crosses]], axis=1).ravel()
             chosen = np.concatenate([pairs, chosen[~np.isin(split[chosen], split[pairs])]])
         return list(dict.fromkeys([*chosen.tolist(), *some_of(members, _MOST_OF_A_GROUP).tolist()]))[:_MOST_OF_A_GROUP]
@@ -203,8 +202,7 @@ class ThumbnailCards:
         rows = entries.rows[wanted]
         cell = entries.codes[wanted] * len(SPLITS) + self._table.split[rows]
         order = np.argsort((cell * 2 + ~self._population.sampled[rows]) * 2**32 + scrambled(rows))
-        place = np.arange(len(rows)) - np.searchsorted(cell[order], cell[order])
-        return rows[order[place < each]]
+        return rows[order][places_in_runs(cell[order]) < each]
 
 
 def _row_of(table: ImageTable, path: str) -> int:

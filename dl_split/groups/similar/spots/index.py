@@ -108,7 +108,8 @@ class SpotIndex:
         matches = np.concatenate([np.zeros(0, np.int64), *self.spread(_search_cells, tasks)])
         matches.sort()
         # Of a match that was found twice, the distinct one comes last.
-        return np.asarray(matches[np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]])
+        is_last: Bools = np.append(np.diff(matches >> 1) > 0, True)[: len(matches)]
+        return matches.compress(is_last)
 
 
 def unpack(matches: Matches) -> tuple[Ints, Ints, Bools]:
@@ -138,7 +139,8 @@ def _search_cells(tree: int, cells: list[_Cell]) -> Matches:
         # The square of a distance is twice one minus the cosine.
         is_distinct = 1 - cosine[:, -1 - NEAREST :] < DISTINCT**2 * (1 - cosine[:, :1])
         nearest, is_near = nearest[:, -1 - NEAREST :], cosine[:, -1 - NEAREST :] > NEAR
-        line, column = np.nonzero((is_distinct | is_near) & (image[nearest] != image[asking, None]))
+        is_elsewhere: Bools = image[nearest] != image[asking, None]
+        line, column = np.nonzero((is_distinct | is_near) & is_elsewhere)
         one, other = spots[asking[line]], spots[nearest[line, column]]
         found.append(np.minimum(one, other) << 32 | np.maximum(one, other) << 1 | is_distinct[line, column])
     return np.concatenate(found)

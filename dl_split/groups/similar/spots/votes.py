@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Floats, Ints, gather
+from dl_split.core.columns import Bools, Floats, Ints, gather, places_in_runs
 from dl_split.groups.similar.alignment import Warps, chained, inverted, zoom_of
 from dl_split.groups.similar.candidates import CANDIDATE, CROWD, MANY_VOTES, Candidates
 from dl_split.groups.similar.spots.index import Matches, is_mirrored, nearest_among, unpack
@@ -173,7 +173,7 @@ def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
     back = both[len(tallies) :]
     back["first"], back["second"], back["warp"] = tallies["second"], tallies["first"], inverted(tallies["warp"])
     both = both[np.lexsort((-both["votes"], -both["distinct"], both["first"]))]
-    rank = np.arange(len(both)) - np.searchsorted(both["first"], both["first"])
+    rank = places_in_runs(both["first"])
     crowd = np.zeros(len(is_query), np.int32)
     crowd[both["first"][rank == CROWD - 1]] = both["distinct"][rank == CROWD - 1]
 
