@@ -13,7 +13,6 @@ from dl_split.groups.similar.comparer import compare
 from dl_split.groups.similar.linker import Linker
 from dl_split.groups.similar.measures import Measures
 from dl_split.groups.similar.subjects.close_ups import CloseUps
-from dl_split.groups.similar.suspects import Suspects
 from dl_split.scan.spots import SMALLEST_SIDE
 
 FEWEST_TRIES, TRIES_PER_FIND = 8, 8
@@ -38,47 +37,52 @@ class LastResort:
     catalogue: Catalogue
     linker: Linker
     is_searched: Bools
+    is_edited: Bools
     closer: list[Closer]
 
-    def search_for(self, suspects: Suspects) -> None:
+    def search_for(self, suspects: Ints) -> None:
         """Try a sample of them, and go on for as long as that pays."""
-        rows, count = suspects.rows, FEWEST_TRIES + self.linker.augmented // 8
-        # With more candidates, an image that is merely one of many look-alikes would sooner be far ahead with one.
-        most_earlier = MOST_EARLIER * suspects.look_edited
-        while len(some := rows[:count]):
+        count = FEWEST_TRIES + self.linker.augmented // 8
+        while len(some := suspects[:count]):
             left = np.unique(some)
             for closer in self.closer:
-                left = np.setdiff1d(left, self._by_close_ups(closer, left, most_earlier))
+                left = np.setdiff1d(left, self._by_close_ups(closer, left))
             if len(left):
-                left = np.setdiff1d(left, self._by_whole_images(left, most_earlier))
-            rows, count = rows[count:], TRIES_PER_FIND * (len(some) - len(left))
+                left = np.setdiff1d(left, self._by_whole_images(left))
+            suspects, count = suspects[count:], TRIES_PER_FIND * (len(some) - len(left))
 
-    def _by_whole_images(self, rows: Ints, most_earlier: int) -> Ints:
-        earlier = _earlier(self.linker.shortlists, rows, most_earlier)
+    def _by_whole_images(self, rows: Ints) -> Ints:
+        # With more candidates, an image that is merely one of many look-alikes would sooner be far ahead with one.
+        earlier = _earlier(self.linker.shortlists, rows[self.is_edited[rows]])
         return self._adopted(*_compared(self.catalogue, rows, self.is_searched, self.linker.group, earlier))
 
-    def _by_close_ups(self, closer: Closer, rows: Ints, most_earlier: int) -> Ints:
+    def _by_close_ups(self, closer: Closer, rows: Ints) -> Ints:
         close_ups = closer.close_ups
         has_spots = close_ups.images.sizes.max(axis=1) >= SMALLEST_SIDE
         asking = np.flatnonzero(np.isin(close_ups.rows, rows) & closer.is_meant[close_ups.rows] & has_spots)
         if not len(asking):
             return asking
-        # A backdrop lays two images over each other, however little is left of the subject's own spots.
-        staged = close_ups.staged(_earlier(self.linker.shortlists, close_ups.rows[asking], most_earlier))
-        staged["is_fitted_closely"] = True
-        group = self.linker.group[close_ups.rows]
-        earlier = np.append(_earlier(closer.shortlists, asking, most_earlier), staged)
+        edited: Ints = asking[self.is_edited[close_ups.rows][asking]]
+        # The whole frames may lay two images over each other, however little is left of the subject's own spots.
+        framed = close_ups.between_close_ups(_earlier(self.linker.shortlists, close_ups.rows[edited]))
+        framed["is_fitted_closely"] = True
+        group, earlier = self.linker.group[close_ups.rows], np.append(_earlier(closer.shortlists, edited), framed)
         candidates, pairs, is_probed = _compared(closer.catalogue, asking, np.ones(len(group), bool), group, earlier)
         return self._adopted(*close_ups.between_images(candidates, pairs), is_probed)
 
     def _adopted(self, candidates: Candidates, pairs: Measures, is_probed: Bools) -> Ints:
-        """The probes' candidates go first, since among the others are copies that merely have the same paint."""
-        first = self.linker.adopt_best(candidates[is_probed], pairs[is_probed])
-        is_left = ~np.isin(candidates["image"], first)
-        return np.append(first, self.linker.adopt_best(candidates[is_left], pairs[is_left]))
+        """The probes' candidates go first, since among the others are copies that merely have the same paint.
+
+        At last those that look edited are left out, since another copy of the original is no rival to it.
+        """
+        adopted, (image, other) = np.zeros(0, np.int64), ends_of(candidates)
+        for is_tried in (is_probed, np.ones(len(image), bool), ~self.is_edited[other]):
+            is_left: Bools = is_tried & ~np.isin(image, adopted)
+            adopted = np.append(adopted, self.linker.adopt_best(candidates[is_left], pairs[is_left]))
+        return adopted
 
 
-def _earlier(shortlists: Candidates, rows: Ints, most: int) -> Candidates:
+def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:
     """The few best pairs that each of these images was in, on its own list or on another's."""
     own, theirs = (shortlists[np.isin(end, rows)] for end in ends_of(shortlists))
     theirs["other"], theirs["image"] = ends_of(theirs)
@@ -87,7 +91,7 @@ def _earlier(shortlists: Candidates, rows: Ints, most: int) -> Candidates:
     both = both[np.lexsort((both["rank"], both["image"]))]
     both = both[np.sort(np.unique(ends_of(both), axis=1, return_index=True)[1])]
     image, _ = ends_of(both)
-    return both.compress(places_in_runs(image) < most)
+    return both.compress(places_in_runs(image) < MOST_EARLIER)
 
 
 def _compared(

@@ -20,7 +20,7 @@ from dl_split.groups.similar.linker import Linker, MayJoin
 from dl_split.groups.similar.measures import Measures
 from dl_split.groups.similar.subjects.close_ups import CloseUps
 from dl_split.groups.similar.subjects.finder import Found, Subjects, find_subjects
-from dl_split.groups.similar.suspects import suspects
+from dl_split.groups.similar.suspects import looking_edited, suspects
 from dl_split.groups.similar.transform import describe
 from dl_split.scan.blur import keep_freed_memory
 
@@ -73,8 +73,9 @@ class Search:
             if not is_query.any():
                 break
         if has_crowd and not images.are_close_ups:
-            last_resort = LastResort(catalogue, linker, is_searched, closer)
-            for some in suspects(images, linker, is_new, found):
+            is_edited = looking_edited(images, linker, is_new, found)
+            last_resort = LastResort(catalogue, linker, is_searched, is_edited, closer)
+            for some in suspects(images, linker, is_new, is_edited):
                 last_resort.search_for(some)
         linker.adopt_loners()
         return linker

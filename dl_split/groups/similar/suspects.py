@@ -1,7 +1,6 @@
 """The edited copies that may lack their original, and so are worth a search that would be too slow for all images."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,29 +15,32 @@ FEW_ALONE, FEW_PAINTED = 50, 8
 """Past both, paint is taken for a habit of the data set, unless a turned or scaled copy has been found in it."""
 
 
-class Suspects(NamedTuple):
-    rows: Ints
-    look_edited: bool = True
-
-
-def suspects(images: Images, linker: Linker, is_new: Bools, found: Found) -> Iterator[Suspects]:
-    """Those that look edited and are alone, those firmly linked only with their like, and more that are alone."""
-    is_open = is_new & (images.sizes.min(axis=1) >= SMALLEST_SIDE)
-    is_alone, has_lead = is_open & linker.is_alone, _with_a_lead(linker.shortlists, images.sizes)
+def looking_edited(images: Images, linker: Linker, is_new: Bools, found: Found) -> Bools:
+    """The new images with an equalised ground, a turned backdrop, or paint that the data set does not usually have."""
+    is_open = _may_be_suspect(images, is_new)
     is_edited = is_open & (found.is_harsh(len(images)) | found.is_askew(images.sizes))
-    for is_seen in (is_open, is_open & has_lead):
-        is_painted = images.is_painted[is_alone & is_seen]
+    for is_seen in (is_open, is_open & _with_a_lead(linker.shortlists, images.sizes)):
+        is_painted = images.is_painted[linker.is_alone & is_seen]
         if linker.augmented or len(is_painted) <= FEW_ALONE or np.count_nonzero(is_painted) <= FEW_PAINTED:
-            is_edited |= is_seen & images.is_painted
-            break
-    yield Suspects(np.flatnonzero(is_alone & is_edited))
+            return is_edited | (is_seen & images.is_painted)
+    return is_edited
+
+
+def suspects(images: Images, linker: Linker, is_new: Bools, is_edited: Bools) -> Iterator[Ints]:
+    """Those that look edited and are alone, those firmly linked only with their like, and more that are alone."""
+    is_alone = _may_be_suspect(images, is_new) & linker.is_alone
+    yield np.flatnonzero(is_alone & is_edited)
     cluster, hold = linker.clusters()
     rows = np.flatnonzero(~is_alone & ~any_in_group(~is_edited, cluster))
     rows = _two_of_each(rows, cluster[rows])
     weakest_first: Ints = np.argsort(hold[rows], kind="stable")
-    yield Suspects(rows[weakest_first])
+    yield rows[weakest_first]
     if linker.augmented > 1:  # Smeared or mirrored edges leave no mark.
-        yield Suspects(np.flatnonzero(is_alone & has_lead & ~is_edited), look_edited=False)
+        yield np.flatnonzero(is_alone & ~is_edited & _with_a_lead(linker.shortlists, images.sizes))
+
+
+def _may_be_suspect(images: Images, is_new: Bools) -> Bools:
+    return is_new & (images.sizes.min(axis=1) >= SMALLEST_SIDE)
 
 
 def _with_a_lead(candidates: Candidates, sizes: Ints) -> Bools:

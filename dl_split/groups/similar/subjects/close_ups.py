@@ -83,13 +83,11 @@ class CloseUps:
 
     def are_staged(self, candidates: Candidates) -> Bools:
         """Whether both images have a close-up, and one backdrop."""
-        one, other = self._numbers(candidates)
-        have_one = (self.rows[one] == candidates["image"]) & (self.rows[other] == candidates["other"])
-        return np.asarray(have_one & self._share_a_backdrop(one, other))
+        return self._have_one(candidates) & self._share_a_backdrop(*self._numbers(candidates))
 
-    def staged(self, candidates: Candidates) -> Candidates:
-        """Those between images before one backdrop, as candidates between their close-ups."""
-        close = candidates[self.are_staged(candidates)]
+    def between_close_ups(self, candidates: Candidates) -> Candidates:
+        """Those between images that both have one."""
+        close = candidates.compress(self._have_one(candidates))
         one, other = self._numbers(close)
         close["image"], close["other"], close["by_spots"] = one, other, True
         close["warp"] = chained(inverted(self.frames[other]), chained(close["warp"], self.frames[one]))
@@ -99,7 +97,12 @@ class CloseUps:
         """Which staged pairs, though alike, have different subjects."""
         fitted = candidates.copy()
         fitted["warp"], fitted["is_pinned"] = pairs["warp"], True
-        return rules.other_subject(pairs, compare(self.images, self.staged(fitted), spread, looks_twice=False))
+        subjects = compare(self.images, self.between_close_ups(fitted), spread, looks_twice=False)
+        return rules.other_subject(pairs, subjects)
+
+    def _have_one(self, candidates: Candidates) -> Bools:
+        one, other = self._numbers(candidates)
+        return np.asarray((self.rows[one] == candidates["image"]) & (self.rows[other] == candidates["other"]))
 
     def _numbers(self, candidates: Candidates) -> tuple[Ints, Ints]:
         """Of the two close-ups, or of some others for an image that has none."""

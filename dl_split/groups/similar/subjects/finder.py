@@ -51,7 +51,8 @@ class Found:
     """Equalising crushes a small subject, so that such a copy is like its original only once that is equalised too."""
 
     def is_harsh(self, images: int) -> Bools:
-        return np.isin(np.arange(images), self.equalised["image"][self.equalised["is_harsh"]])
+        harsh: Ints = self.equalised["image"][self.equalised["is_harsh"]]
+        return np.isin(np.arange(images), harsh)
 
     def is_askew(self, sizes: Ints) -> Bools:
         """The images whose backdrop is turned or scaled, which a fixed camera never does."""

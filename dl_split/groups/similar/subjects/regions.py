@@ -18,16 +18,27 @@ GRID = 2 * CELLS
 """The side of the maps that subjects are looked for in."""
 PLAIN = 0.3
 """The most energy that the slopes of a plain ground have."""
+_EQUALISED = 8 * PLAIN
+"""A ground with this much in all directions, even where it is quietest, is taken for magnified noise."""
 
 
 def on_plain_ground(greys: Greys) -> tuple[Regions, Bools]:
     """What stands out from each picture's ground, and whether that is too harsh to be called plain."""
-    energy, all_round = structure(detail(stack(greys, 0.6, GRID), 1.2))
-    ground = level_of(all_round, 0.25)
+    pictures = stack(greys, 0.6, GRID)
+    energy, all_round = structure(detail(pictures, 1.2))
+    ground, is_clear = level_of(all_round, 0.25), unpainted(greys) > 0.98
     is_busy = all_round > PLAIN + 8 * ground + 0.02 * energy
-    regions = regions_of(is_busy & (unpainted(greys) > 0.98), sparsest=0.1, margin=0)
+    is_subject = np.where(ground > _EQUALISED, _in_another_tone(pictures, is_clear), is_busy)
+    regions = regions_of(is_subject & is_clear, sparsest=0.1, margin=0)
     regions["is_kept"] = True
     return regions, level_of(energy, 0.5).ravel() >= PLAIN
+
+
+def _in_another_tone(pictures: Stack, is_clear: Bools) -> Bools:
+    """Equalising makes a ground busier than its subject, but leaves it one level on average."""
+    smooth = blur(pictures, 2)
+    away: Stack = abs(smooth - level_of(smooth, 0.5))
+    return np.asarray(away > np.maximum(6 * level_of(away, 0.3), 0.6 * level_of(away * is_clear, 0.98)))
 
 
 def structure(details: Stack) -> tuple[Stack, Stack]:
