@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 from inputs import Input
 from review_page import review_timings
-from timing import Timing, once, timed
+from timing import Timing, Work, in_turn, once, timed
 
 HERE = Path(__file__).resolve().parent
 DL_SPLIT = Path(sys.executable).with_name("dl-split")
@@ -58,6 +58,8 @@ class Row:
     def __str__(self) -> str:
         speed = self.theirs.seconds / self.ours.seconds
         result = f"{speed:.1f}x faster" if speed > 1 else f"{1 / speed:.1f}x the time"
+        if 0.85 < speed < 1.15:
+            result = f"{1 / speed:.2f}x the time"
         return f"| {self.work} | {self.ours} | {self.peer} | {self.theirs} | {result} |"
 
 
@@ -74,8 +76,11 @@ class Bench:
         for name in names:
             shutil.rmtree(name, ignore_errors=True)
 
+    def first_split(self, images: Path) -> Work:
+        return Work([DL_SPLIT, "split", images], lambda: self.wipe("cache", "splits"))
+
     def first_run(self, images: Path) -> Timing:
-        return timed([DL_SPLIT, "split", images], lambda: self.wipe("cache", "splits"))
+        return timed(*self.first_split(images))
 
     def floor(self, images: Path) -> Timing:
         """It runs first, and so brings the files into memory for all."""
@@ -87,10 +92,10 @@ class Bench:
 
     def cold(self, name: str, source: Input | Path, has_peer: bool = True) -> Iterator[Row]:
         images = source.build(self.inputs) if isinstance(source, Input) else source
-        least, ours = self.floor(images), self.first_run(images)
-        yield Row(f"`split`, {name}", ours, "Pillow floor", least)
-        if has_peer:
-            yield Row(f"`split`, {name}", ours, "cleanvision", timed([self.peers, "-c", CLEANVISION, images]))
+        least, peers = self.floor(images), [Work([self.peers, "-c", CLEANVISION, images])] * has_peer
+        ours, *theirs = in_turn(self.first_split(images), *peers)
+        for peer, timing in zip(("Pillow floor", "cleanvision"), (least, *theirs), strict=False):
+            yield Row(f"`split`, {name}", ours, peer, timing)
 
     def everyday(self, count: int) -> Iterator[Row]:
         source = Input(count, SMALL, "jpg")

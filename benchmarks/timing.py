@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryFile
 from threading import Event, Thread
+from typing import NamedTuple
 
 import psutil
 
@@ -27,17 +28,34 @@ class Timing:
         return f"{self.seconds:.3g} s" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
 
 
-def timed(command: Sequence[str | Path], prepare: Callable[[], object] = lambda: None) -> Timing:
-    """The median of three runs, or as many more as fit in two seconds. `prepare` runs before each, off the clock."""
-    runs: list[Timing] = []
-    while len(runs) < FEWEST_REPEATS or (
-        sum(r.seconds for r in runs) < REPEAT_FOR_SECONDS and len(runs) < MOST_REPEATS
+class Work(NamedTuple):
+    command: Sequence[str | Path]
+    prepare: Callable[[], object] = tuple
+    """Runs before each time, off the clock."""
+
+
+def timed(command: Sequence[str | Path], prepare: Callable[[], object] = tuple) -> Timing:
+    return in_turn(Work(command, prepare))[0]
+
+
+def in_turn(*works: Work) -> list[Timing]:
+    """The median of three runs, or as many more as fit in two seconds. A drift in speed hits all commands alike."""
+    rounds: list[list[Timing]] = []
+    while len(rounds) < FEWEST_REPEATS or (
+        sum(runs[0].seconds for runs in rounds) < REPEAT_FOR_SECONDS and len(rounds) < MOST_REPEATS
     ):
-        prepare()
-        if hasattr(os, "sync"):
-            os.sync()
-        runs.append(once(command))
-    return Timing(median(run.seconds for run in runs), max(run.megabytes for run in runs))
+        rounds.append(list(map(_prepared, works)))
+    return [
+        Timing(median(run.seconds for run in runs), max(run.megabytes for run in runs))
+        for runs in zip(*rounds, strict=True)
+    ]
+
+
+def _prepared(work: Work) -> Timing:
+    work.prepare()
+    if hasattr(os, "sync"):
+        os.sync()
+    return once(work.command)
 
 
 def once(command: Sequence[str | Path]) -> Timing:

@@ -467,8 +467,9 @@ def test_what_is_measured_on_a_picture_does_not_depend_on_its_batch(random):
     sides = random.choice([5, 20, 32, 50, 96, 200], 100).tolist()
     thumbnails = [make_thumbnail(photo(random, (side, side))) for side in sides]
     assert np.array_equal(signatures(thumbnails), [signatures([one])[0] for one in thumbnails])
-    together = find_spots([one.grey for one in thumbnails], [1.5] * 100)
-    assert [one.tobytes() for one in together] == [find_spots([one.grey], [1.5])[0].tobytes() for one in thumbnails]
+    together = find_spots([one.grey for one in thumbnails], [1.5] * 100).spots
+    alone = [find_spots([one.grey], [1.5]).spots[0] for one in thumbnails]
+    assert [one.tobytes() for one in together] == [one.tobytes() for one in alone]
 
 
 def test_the_benchmark_scores_each_edit(work, random, monkeypatch, capsys):

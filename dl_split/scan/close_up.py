@@ -57,7 +57,7 @@ def cut_close_ups(keys: list[str], files: list[str], sizes: Ints, regions: Regio
             grey, kept = _cut(image, boxes[row] / np.tile(sizes[row], 2), side), kept_in(regions[[row]], side)[0]
             pictures[row] = make_thumbnail(Image.fromarray(grey))
             bare.append(replace(pictures[row], grey=without_backdrop(grey, kept)))
-    all_spots = find_spots([one.grey for one in bare], [lengths[row, 0] / lengths[row, 1] for row in pictures])
+    all_spots, _ = find_spots([one.grey for one in bare], [lengths[row, 0] / lengths[row, 1] for row in pictures])
     return [
         CachedPicture(keys[row], b"", "", signature.tobytes(), spots.tobytes(), pictures[row].to_bytes())
         for row, signature, spots in zip(pictures, signatures(bare), all_spots, strict=True)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Floats, ints, rows_by_code
 from dl_split.scan.decode import Picture
 from dl_split.scan.measured import PROPERTIES
-from dl_split.scan.paint import is_surely_paint, much_painted
 
 Stack = NDArray[np.uint8]
 
@@ -27,8 +26,8 @@ _LEAST_ELONGATION = 1.3
 
 
 def measure(pictures: Sequence[Picture]) -> dict[str, Floats]:
-    """A column for each name in `measured.PROPERTIES`, and for `is_painted`."""
-    columns = {name: np.full(len(pictures), np.nan) for name in PROPERTIES} | {"is_painted": np.zeros(len(pictures))}
+    """A column for each name in `measured.PROPERTIES`."""
+    columns = {name: np.full(len(pictures), np.nan) for name in PROPERTIES}
     greys = [picture.thumbnail.grey for picture in pictures]
     aspect = np.array([picture.width / picture.height for picture in pictures])
     for alike in rows_by_code(ints(map(len, greys))):
@@ -38,7 +37,6 @@ def measure(pictures: Sequence[Picture]) -> dict[str, Floats]:
             stack = np.array([greys[row] for row in rows.tolist()])
             for name, values in (_tones(stack) | _part(stack, aspect[rows])).items():
                 columns[name][rows] = values
-            columns["is_painted"][rows[much_painted(is_surely_paint(stack))]] = 1
     columns |= _colours(np.array([picture.thumbnail.colour for picture in pictures]))
     black = np.array([picture.black for picture in pictures])
     level = (np.array([picture.white for picture in pictures]) - black) / 255

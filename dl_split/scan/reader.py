@@ -54,12 +54,11 @@ def _read(file: str, max_pixels: int) -> bytes:
 
 def _for_the_cache(by_hash: dict[str, Picture]) -> list[CachedPicture]:
     pictures = list(by_hash.values())
-    measured = np.zeros(len(pictures), MEASURED)
-    properties = measure(pictures)
-    for name, _ in MEASURED:
-        measured[name] = properties[name] if name in properties else [getattr(p, name) for p in pictures]
     thumbnails = [picture.thumbnail for picture in pictures]
-    all_spots = find_spots([one.grey for one in thumbnails], [one.width / one.height for one in pictures])
+    all_spots, is_painted = find_spots([one.grey for one in thumbnails], [one.width / one.height for one in pictures])
+    measured, columns = np.zeros(len(pictures), MEASURED), {**measure(pictures), "is_painted": is_painted}
+    for name, _ in MEASURED:
+        measured[name] = columns[name] if name in columns else [getattr(p, name) for p in pictures]
     return [
         CachedPicture(
             sha256,

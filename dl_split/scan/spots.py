@@ -51,11 +51,17 @@ _SHAPES = 7
 _POSITION = 2 * FULL_SIDE**2 - 1
 
 
+class Spotted(NamedTuple):
+    spots: list[Spots]
+    is_painted: Bools
+    """Whether much paint had to be subdued."""
+
+
 def find_spots(
     greys: Sequence[NDArray[np.uint8]], aspects: Sequence[float], by_level: Sequence[int] = SPOTS_BY_LEVEL
-) -> list[Spots]:
+) -> Spotted:
     """The spots of square thumbnails, whose images are `aspects` times as wide as high."""
-    found = [np.zeros(0, SPOT)] * len(greys)
+    found = Spotted([np.zeros(0, SPOT)] * len(greys), np.zeros(len(greys), bool))
     alike = defaultdict(list)
     for row, (grey, aspect) in enumerate(zip(greys, aspects, strict=True)):
         if len(grey) >= SMALLEST_SIDE and np.ptp(grey) > FAINT:
@@ -65,8 +71,9 @@ def find_spots(
         for start in range(0, len(rows), BATCH):
             batch = rows[start : start + BATCH]
             lying = np.array([greys[row].T if aspects[row] < 1 else greys[row] for row in batch], np.float32)
-            for row, own in zip(batch, _spots_of(lying, np.exp(shape / _SHAPES), by_level), strict=True):
-                found[row] = _transposed(own) if aspects[row] < 1 else own
+            spots, found.is_painted[batch] = _spots_of(lying, np.exp(shape / _SHAPES), by_level)
+            for row, own in zip(batch, spots, strict=True):
+                found.spots[row] = _transposed(own) if aspects[row] < 1 else own
     return found
 
 
@@ -82,7 +89,7 @@ def _transposed(spots: Spots) -> Spots:
     return other
 
 
-def _spots_of(pictures: Stack, aspect: float, by_level: Sequence[int]) -> list[Spots]:
+def _spots_of(pictures: Stack, aspect: float, by_level: Sequence[int]) -> Spotted:
     side = pictures.shape[1]
     # A small image's thumbnail has its longer side, and has stretched the other.
     length = side if side >= FULL_SIDE else side / sqrt(aspect)
@@ -96,10 +103,11 @@ def _spots_of(pictures: Stack, aspect: float, by_level: Sequence[int]) -> list[S
             # Each level is shrunk from the last, and brought to a blur of one of its own pixels.
             sharp = blur(sharp, sqrt(1 - LEVEL_STEP**-2) if level else 1.0, (height, width))
             levels.append(_blobs(sharp, level, wanted, painted, paint))
+    has_much = np.isin(np.arange(len(pictures)), painted)
     if not levels:
-        return [np.zeros(0, SPOT)] * len(pictures)
+        return Spotted([np.zeros(0, SPOT)] * len(pictures), has_much)
     blobs = _Blobs(*(np.concatenate(parts, axis=1) for parts in zip(*levels, strict=True)))
-    return [own[is_real] for own, is_real in zip(_described(blobs), blobs.is_real, strict=True)]
+    return Spotted([own[is_real] for own, is_real in zip(_described(blobs), blobs.is_real, strict=True)], has_much)
 
 
 class _Blobs(NamedTuple):

@@ -66,6 +66,8 @@ class Linker:
             self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
             goes_on[:] = False
             is_joined: Bools = self.group[image] == self.group[other]
+            # Frames are only followed for an image that has needed them.
+            is_joined &= some["by_spots"] | np.isin(image, ends_of(self.linked[~self.linked["by_spots"]]))
             goes_on[kind[is_joined], image[is_joined]] = True
 
     def adopt_best(self, candidates: Candidates, pairs: Measures) -> Ints:

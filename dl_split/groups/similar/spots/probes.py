@@ -52,7 +52,7 @@ def _probes_of(images: Images) -> list[tuple[Spots, Warps, float]]:
         aspect = float(aspect_of(images.sizes[row] * frame.diagonal()))
         stretches = _stretches(aspect)
         views = warp(grey[None].astype(np.float32), chained(frame, stretches), len(grey), np.zeros(len(stretches), int))
-        spots = find_spots(list(np.rint(views[0]).astype(np.uint8)), [aspect] * len(stretches), BY_LEVEL)
+        spots, _ = find_spots(list(np.rint(views[0]).astype(np.uint8)), [aspect] * len(stretches), BY_LEVEL)
         found.append((np.concatenate(list(map(_put_back, spots, stretches, strict=True))), frame, aspect))
     return found
 
