@@ -172,24 +172,19 @@ def _squares(pictures: Stack, side: int) -> Stack:
 def _blobness(band: Stack) -> Stack:
     """The Hessian's determinant, which is small along a straight edge. It means nothing near the border."""
     width, pixels = band.shape[2], band.ravel()
-    reach = width + 1
-
-    def shifted(offset: int) -> NDArray[np.float32]:
-        return pixels[reach + offset : len(pixels) - reach + offset]
-
-    twice = 2 * shifted(0)
-    across, down, twist = shifted(1) + shifted(-1), shifted(width) + shifted(-width), shifted(reach) + shifted(-reach)
-    across -= twice
-    down -= twice
-    twist -= shifted(width - 1)
-    twist -= shifted(1 - width)
-    twist *= 0.25
+    across, down = np.diff(pixels[width:-width], 2), _steps(_steps(pixels[1:-1], width), width)
+    twist = _steps(_steps(pixels, 2), 2 * width)
     twist *= twist
+    twist *= 1 / 16
     across *= down
-    strength = np.empty_like(pixels)
+    strength, reach = np.empty_like(pixels), width + 1
     strength[:reach] = strength[-reach:] = 0
     np.subtract(across, twist, out=strength[reach:-reach])
     return strength.reshape(band.shape)
+
+
+def _steps(pixels: NDArray[np.float32], length: int) -> NDArray[np.float32]:
+    return pixels[length:] - pixels[:-length]
 
 
 def _strongest_peaks(strength: Stack, most: int) -> tuple[Ints, Bools]:

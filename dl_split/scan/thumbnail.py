@@ -42,7 +42,8 @@ def make_thumbnail(image: Image.Image) -> Thumbnail:
     reduced = image.reduce((across, down)) if across * down > 1 else image
     is_grey = reduced.mode == "L"
     grey = (reduced if is_grey else reduced.convert("L")).resize((side, side), Image.Resampling.BILINEAR, frame)
-    colour = (grey if is_grey else reduced).resize((COLOUR_SIDE,) * 2, Image.Resampling.BOX, None if is_grey else frame)
+    source, box = (grey, None) if is_grey else (reduced, frame)
+    colour = source.resize((COLOUR_SIDE,) * 2, Image.Resampling.BOX, box, reducing_gap=2)
     return Thumbnail(np.asarray(grey), np.asarray(colour.convert("RGB")))
 
 

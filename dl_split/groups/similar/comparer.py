@@ -4,8 +4,10 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from dl_split.core.columns import Ints, rows_by_code
+from dl_split.groups.components import components
 from dl_split.groups.similar import rules
 from dl_split.groups.similar.alignment import IDENTITY, Warps, inverted, overlap_of, zoom_of
 from dl_split.groups.similar.candidates import CANDIDATE, Candidates
@@ -47,9 +49,13 @@ def compare(images: Images, candidates: Candidates, spread: Spread, looks_twice:
 
     # A round of few pairs is still shared out, since the next has to wait for it.
     batch_pixels = min(BATCH_PIXELS, max(int(np.sum(side**2)) // FEWEST_TASKS, BATCH_PIXELS // 8))
+    # Pairs that share an image stay together, so that a second look opens its file once.
+    order: Ints = np.argsort(components(len(images), first, second)[first], kind="stable")
+    kinds: Ints = (side * 1024 + other_side) * 2 + candidates["is_fitted_closely"]
     batches = []
-    for alike in rows_by_code((side * 1024 + other_side) * 2 + candidates["is_fitted_closely"]):
-        batches += np.array_split(alike, -(-len(alike) * side[alike[0]] ** 2 // batch_pixels))
+    for places in rows_by_code(kinds[order]):
+        alike: Ints = order[places]
+        batches += np.array_split(alike, -(-len(alike) * int(side[alike][0]) ** 2 // batch_pixels))
     tasks = list(bundles(batches, min(TASK_PIXELS // int(side.max(initial=1)) ** 2, len(side) // FEWEST_TASKS)))
 
     def arguments(batch: Ints) -> tuple[Any, ...]:
@@ -96,11 +102,17 @@ def _look_again(first: Images, second: Images, measures: Measures) -> None:
     doubtful = np.flatnonzero(rules.needs_a_second_look(measures))
     pixels = np.cumsum(first.sizes[doubtful].prod(axis=1) + second.sizes[doubtful].prod(axis=1))
     for some in rows_by_code(pixels // FULL_PIXELS):
-        opened = {}
+        opened, decoded = {}, dict[int, Image.Image]()
         for at in doubtful[some].tolist():
             with suppress(OSError, UnreadableError):  # It was read a moment ago, or is gone: then there is no proof.
-                opened[at] = first.full_grey(at), second.full_grey(at)
+                opened[at] = _once(first, at, decoded), _once(second, at, decoded)
         if rows := list(opened):
             ones, others = zip(*opened.values(), strict=True)
             enough = rules.grain_needed(measures[rows])
             measures["grain"][rows] = shared_grain(ones, others, measures["warp"][rows], enough)
+
+
+def _once(images: Images, row: int, decoded: dict[int, Image.Image]) -> Image.Image:
+    if (picture := int(images.ids[row])) not in decoded:
+        decoded[picture] = images.full_grey(row)
+    return decoded[picture]
