@@ -70,10 +70,10 @@ class Linker:
             self._judge(self._unsettled(candidates.compress(is_due)))
 
     def _follows_a_link(self, candidates: Candidates) -> Bools:
-        """Whether the candidate before each is in its image's group. Frames count only where they have made a link."""
+        """Whether the candidate before each is in its image's group. A weighty link by spots makes frames needless."""
         (image, other), by_spots = ends_of(candidates), candidates["by_spots"]
-        needs_frames = np.zeros(len(self.group), bool)
-        needs_frames[ends_of(self.linked.compress(~self.linked["by_spots"]))] = True
+        needs_frames = np.ones(len(self.group), bool)
+        needs_frames[ends_of(self.linked.compress(self.linked["by_spots"] & rules.is_weighty(self.measures)))] = False
         is_joined: Bools = (self.group[image] == self.group[other]) & (by_spots | needs_frames[image])
         place: Ints = (2 * image + by_spots) * (CROWD + 1) + candidates["rank"]
         return np.isin(place - 1, place[is_joined], kind="table")
