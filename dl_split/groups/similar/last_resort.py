@@ -71,15 +71,10 @@ class LastResort:
         return self._adopted(*close_ups.between_images(candidates, pairs), is_probed)
 
     def _adopted(self, candidates: Candidates, pairs: Measures, is_probed: Bools) -> Ints:
-        """The probes' candidates go first, since among the others are copies that merely have the same paint.
-
-        At last those that look edited are left out, since another copy of the original is no rival to it.
-        """
-        adopted, (image, other) = np.zeros(0, np.int64), ends_of(candidates)
-        for is_tried in (is_probed, np.ones(len(image), bool), ~self.is_edited[other]):
-            is_left: Bools = is_tried & ~np.isin(image, adopted)
-            adopted = np.append(adopted, self.linker.adopt_best(candidates[is_left], pairs[is_left]))
-        return adopted
+        """The probes' candidates go first, since among the others are copies that merely have the same paint."""
+        first = self.linker.adopt_best(candidates[is_probed], pairs[is_probed])
+        is_left: Bools = ~np.isin(candidates["image"], first)
+        return np.append(first, self.linker.adopt_best(candidates[is_left], pairs[is_left]))
 
 
 def _earlier(shortlists: Candidates, rows: Ints) -> Candidates:
