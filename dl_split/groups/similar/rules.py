@@ -120,9 +120,7 @@ def best_by_far(pairs: Measures, runner_up: Floats, hold: Floats) -> Bools:
     may_be_two_parts = pairs["could_be_reshot"] & ~pairs["is_resampled"] & ~pairs["is_edited"] & (pairs["grain"] < 0.6)
     lead = np.where(may_be_two_parts, 3, 1.6)
     # Likeness leaves paint out, where two copies may have the same.
-    agrees = (pairs["texture"] >= 0.4) & (pairs["likeness"] >= LEAST_LIKENESS)
-    # A drawn box may be most of the colour that a picture has.
-    agrees &= np.where(pairs["is_edited"], pairs["evidence"] >= SOME_EVIDENCE, _has_evidence(pairs, SOME_EVIDENCE))
+    agrees = (pairs["texture"] >= 0.4) & (pairs["likeness"] >= LEAST_LIKENESS) & _has_evidence(pairs, SOME_EVIDENCE)
     to_beat = np.maximum(lead * runner_up, 1.6 * hold).clip(min=0.4 * GOOD_EVIDENCE)
     return np.asarray(agrees & (weight_of(pairs) >= to_beat))
 
