@@ -5,8 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from drawn import grain, grey, groups, photo, search, with_copies
-from edits import HARD, as_jpeg, noisy
+from edits import HARD, as_jpeg, like_keras, noisy, on_ground
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
+
+from dl_split.groups.similar.subjects.regions import on_plain_ground
+from dl_split.scan.thumbnail import make_thumbnail
 
 SIDE = 256
 
@@ -132,6 +135,30 @@ def test_equalised_copies_of_small_parts_are_found_also_when_they_come_later(wor
     group = work.split().column("group")
     assert [number for number in range(20) if group[f"{number}-copy.png"] != group[f"{number}.png"]] == []
     assert len(set(group.values())) >= 54
+
+
+@several_draws
+def test_an_equalised_copy_gets_a_close_up_of_its_part_though_its_ground_is_busier(random):
+    part, plain = grey(90 + 14 * grain(random, (120, 90), 8)), Image.new("L", (480, 360), 235)
+    shots = [HARD["any angle"](on_ground(part, plain, random), random) for _ in range(12)]
+    usual, equalised = (
+        on_plain_ground([make_thumbnail(change(one)).grey for one in shots])[0]["box"].reshape(-1, 2, 2).mean(axis=1)
+        for change in (Image.Image.copy, ImageOps.equalize)
+    )
+    assert np.count_nonzero(abs(usual - equalised).max(axis=1) <= 1.5) >= 10  # The middles of the boxes, in cells.
+
+
+def test_the_whole_frames_lay_close_ups_over_each_other_when_paint_has_taken_their_spots():
+    def edited(image, random):
+        return HARD["caption"](HARD["cut-out"](like_keras(image, random), random), random)
+
+    missed, plain = 0, Image.new("L", (SIDE, SIDE), 235)
+    for random in map(np.random.default_rng, (1, 2)):
+        parts = (photo(random, (80, 80)).point(lambda level: level * 3 // 4) for _ in range(10))
+        originals = [staged(part, plain, random, 25, noise=2) for part in parts]
+        found = groups(originals + [edited(one, random) for one in originals * 4])
+        missed += np.count_nonzero(np.not_equal(found, found[:10] * 5))
+    assert missed <= 14  # Of 80, some with the part blacked out.
 
 
 def test_many_shots_of_each_part_before_one_backdrop_are_grouped_by_part(random):

@@ -21,7 +21,7 @@ BY_LEVEL = 64, 64, 64, 48, 32
 """Far more of the large spots than usual, since in a crop they are the original's small ones."""
 STRETCH = 1.28
 _DIRECTIONS = 0, 45, 90, 135
-_AT_ONCE = 4
+_AT_ONCE = 2
 
 
 @dataclass(frozen=True, slots=True)
