@@ -55,19 +55,22 @@ class Linker:
         """Go down each image's candidates, for as long as they look promising or keep being linked."""
         by_spots, ends = candidates["by_spots"], ends_of(candidates)
         turn, is_open = candidates["rank"] + HEAD_START * ~by_spots, np.ones(len(candidates), bool)
+        is_paying = True
         for number in count():
-            if is_early := number <= HEAD_START:
+            if number <= HEAD_START:
                 # Where spots have proved to work for both images, their frames have little to add.
                 is_idle: Bools = ~by_spots & (self._sizes >= CLUMP)[ends].all(axis=0)
             is_promising: Bools = candidates["is_promising"] & (candidates["stands_out"] | ~is_idle)
             is_due: Bools = is_open & (is_promising | (self._follows_a_link(candidates) & ~is_idle))
-            # Each round waits for the last. After the first few so little is linked that the rest share one.
-            if is_early:
-                is_due &= turn <= number
-            elif not is_due.any():
+            if number >= HEAD_START and not is_due.any():
                 break
+            # Each round waits for the last. Once one has linked little, the rest would spare each other no work.
+            if number <= HEAD_START or is_paying:
+                is_due &= turn <= number
             is_open &= ~is_due
-            self._judge(self._unsettled(candidates.compress(is_due)))
+            links, some = len(self.linked), self._unsettled(candidates.compress(is_due))
+            self._judge(some)
+            is_paying = 10 * (len(self.linked) - links) >= len(some)
 
     def _follows_a_link(self, candidates: Candidates) -> Bools:
         """Whether the candidate before each is in its image's group. A weighty link by spots makes frames needless."""
