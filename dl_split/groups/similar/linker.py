@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,33 +52,21 @@ class Linker:
 
     def work_through(self, candidates: Candidates) -> None:
         """Go down each image's candidates, for as long as they look promising or keep being linked."""
-        by_spots, ends = candidates["by_spots"], ends_of(candidates)
-        turn, is_open = candidates["rank"] + HEAD_START * ~by_spots, np.ones(len(candidates), bool)
-        is_paying = True
-        for number in count():
+        # Each round waits for the last, so the two kinds share most of theirs.
+        turn = candidates["rank"] + HEAD_START * ~candidates["by_spots"]
+        goes_on = np.zeros((2, len(self.group)), bool)
+        for number in range(CROWD + HEAD_START):
             if number <= HEAD_START:
                 # Where spots have proved to work for both images, their frames have little to add.
-                is_idle: Bools = ~by_spots & (self._sizes >= CLUMP)[ends].all(axis=0)
-            is_promising: Bools = candidates["is_promising"] & (candidates["stands_out"] | ~is_idle)
-            is_due: Bools = is_open & (is_promising | (self._follows_a_link(candidates) & ~is_idle))
-            if number >= HEAD_START and not is_due.any():
-                break
-            # Each round waits for the last. Once one has linked little, the rest would spare each other no work.
-            if number <= HEAD_START or is_paying:
-                is_due &= turn <= number
-            is_open &= ~is_due
-            links, some = len(self.linked), self._unsettled(candidates.compress(is_due))
-            self._judge(some)
-            is_paying = 10 * (len(self.linked) - links) >= len(some)
-
-    def _follows_a_link(self, candidates: Candidates) -> Bools:
-        """Whether the candidate before each is in its image's group. A weighty link by spots makes frames needless."""
-        (image, other), by_spots = ends_of(candidates), candidates["by_spots"]
-        needs_frames = np.ones(len(self.group), bool)
-        needs_frames[ends_of(self.linked.compress(self.linked["by_spots"] & rules.is_weighty(self.measures)))] = False
-        is_joined: Bools = (self.group[image] == self.group[other]) & (by_spots | needs_frames[image])
-        place: Ints = (2 * image + by_spots) * (CROWD + 1) + candidates["rank"]
-        return np.isin(place - 1, place[is_joined], kind="table")
+                has_partners = self._sizes >= CLUMP
+            some = candidates[turn == number]
+            (image, other), kind = ends_of(some), some["by_spots"].astype(np.intp)
+            is_idle = ~some["by_spots"] & has_partners[image] & has_partners[other]
+            is_worth_it = (some["is_promising"] | goes_on[kind, image]) & ~is_idle
+            self._judge(self._unsettled(some[is_worth_it | (some["is_promising"] & some["stands_out"])]))
+            goes_on[:] = False
+            is_joined: Bools = self.group[image] == self.group[other]
+            goes_on[kind[is_joined], image[is_joined]] = True
 
     def adopt_best(self, candidates: Candidates, pairs: Measures) -> Ints:
         """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""
@@ -119,15 +106,13 @@ class Linker:
         self._link(candidates[chosen], measures[chosen], np.zeros(len(chosen), bool))
 
     def _unsettled(self, candidates: Candidates) -> Candidates:
-        """At each rank, one pair speaks for two groups."""
+        """One pair speaks for two groups. If it fails, another has its turn at the next rank."""
         candidates = candidates[np.lexsort((~candidates["leads"], ~candidates["stands_out"]))]
         ends, kind = ends_of(candidates), candidates["by_spots"]
         pairs, groups = pair_keys(*ends) * 2 + kind, self.group[ends]
         chosen = np.flatnonzero(groups[0] != groups[1])
         chosen = chosen[~np.isin(pairs[chosen], self._compared)]
-        turns: Ints = ((pair_keys(*groups) * 2 + kind) * CROWD + candidates["rank"])[chosen]
-        chosen = chosen[_first_of_each(turns)]
-        chosen = chosen[_first_of_each(pairs[chosen])]
+        chosen = chosen[np.unique((pair_keys(*groups) * 2 + kind)[chosen], return_index=True)[1]]
         self._compared = np.append(self._compared, pairs[chosen])
         return candidates[chosen]
 
@@ -222,9 +207,3 @@ class Linker:
         _, first = np.unique(clump[members], return_index=True)
         stays[members[first]] = True
         return is_spare & ~stays, stays
-
-
-def _first_of_each(keys: Ints) -> Ints:
-    """Their places, in rising order."""
-    places: Ints = np.unique(keys, return_index=True)[1]
-    return np.sort(places)
