@@ -8,8 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from dl_split.core.errors import InputError
 from dl_split.core.paths import file_name, folder_of
 from dl_split.core.splits import NOWHERE, split_named
@@ -121,6 +119,7 @@ def _names(settings: dict[str, Any]) -> list[str]:
 
 def kept_settings(classes: ClassList) -> dict[str, Any]:
     """All of a `data.yaml` but its places and classes, with numbers and switches as such again."""
+    import yaml  # Slow to load, and every listing of a folder asks this module what a class file is.
 
     def typed(value: Any) -> Any:
         if isinstance(value, dict):

@@ -29,7 +29,8 @@ def blur(pictures: Stack, sigma: float, size: int | tuple[int, int] | None = Non
 
 def detail(pictures: Stack, sigma: float) -> Stack:
     """What a blur would remove."""
-    return pictures - blur(pictures, sigma)
+    blurred = blur(pictures, sigma)
+    return np.subtract(pictures, blurred, out=blurred)
 
 
 def evened(band: Stack, floor: float) -> Stack:
@@ -40,7 +41,9 @@ def evened(band: Stack, floor: float) -> Stack:
     _, height, width = band.shape
     energy = blur(band * band, 0.85, (max(height // 4, 1), max(width // 4, 1)))
     energy += floor**2
-    return np.asarray(band * blur(np.reciprocal(np.sqrt(energy)), 0.55, (height, width)), np.float32)
+    gain = blur(np.reciprocal(np.sqrt(energy)), 0.55, (height, width))
+    gain *= band
+    return gain
 
 
 def stack(greys: Sequence[NDArray[np.uint8]], sigma: float, side: int) -> Stack:

@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.core.columns import Bools, Floats, Ints, ints
+from dl_split.core.columns import Bools, Ints, ints
 from dl_split.scan.blur import Stack, blur
 
 BLACK, WHITE = 2.5, 252.5
@@ -14,27 +14,29 @@ _FLAT = 1
 
 
 def is_paint(pictures: Stack | NDArray[np.uint8]) -> Bools:
-    return is_surely_paint(pictures) | (pictures > WHITE)
+    is_painted = is_surely_paint(pictures)
+    is_painted |= pictures > WHITE
+    return is_painted
 
 
 def is_surely_paint(pictures: Stack | NDArray[np.uint8]) -> Bools:
     """White is left out: it is often a ground, which a darker copy keeps."""
-    return (pictures < np.float32(BLACK)) | bars(pictures)
+    return with_bars(pictures < np.float32(BLACK), pictures)
 
 
-def bars(pictures: Stack | NDArray[np.uint8]) -> Bools:
-    """A letterbox of any shade: one level along two opposite sides, which ends in a straight edge."""
-    is_bar = np.zeros(pictures.shape, bool)
-    for lying, found in ((pictures, is_bar), (pictures.swapaxes(1, 2), is_bar.swapaxes(1, 2))):
-        sides = lying[:, ::4, :: max(lying.shape[2] - 1, 1)].astype(np.float32)
-        level = sides[:, sides.shape[1] // 2, :1, None]
+def with_bars(masks: Bools, pictures: Stack | NDArray[np.uint8]) -> Bools:
+    """Mark, in place, a letterbox of any shade: one level along two opposite sides, which ends in a straight edge."""
+    for lying, found in ((pictures, masks), (pictures.swapaxes(1, 2), masks.swapaxes(1, 2))):
+        sides = lying[:, ::4, :: max(lying.shape[2] - 1, 1)].swapaxes(1, 2).astype(np.float32, "C")
+        level = sides[:, :1, sides.shape[2] // 2, None]
         # A caption may run across the bars.
-        if len(some := np.flatnonzero((abs(sides - level) <= _FLAT).mean(axis=(1, 2)) > 0.7)):
+        is_level = (abs(sides - level) <= _FLAT).reshape(len(sides), -1)
+        if len(some := np.flatnonzero(is_level.sum(axis=1) > 0.7 * is_level.shape[1])):
             flat = (abs(lying[some] - level[some]) <= _FLAT).mean(axis=1)
             left, right = (np.logical_and.accumulate(flat[:, ::way] > 0.5, axis=1)[:, ::way] for way in (1, -1))
             is_sharp = np.count_nonzero((flat > 0.25) & ~left & ~right, axis=1) <= 2
             found[some] |= ((left | right) & is_sharp[:, None] & ~left[:, -1:])[:, None]
-    return is_bar
+    return masks
 
 
 def clear_of(is_painted: Bools) -> Stack:
@@ -51,7 +53,7 @@ def smoothed_over(pictures: Stack, clear: Stack) -> Stack:
 
 def much_painted(is_painted: Bools) -> Ints:
     """The pictures with more paint than a few clipped pixels."""
-    return np.flatnonzero(_share(is_painted) > 0.02)
+    return np.flatnonzero(counts_of(is_painted) > 0.02 * prod(is_painted.shape[1:]))
 
 
 def subdued(pictures: Stack, is_painted: Bools) -> Stack:
@@ -62,6 +64,6 @@ def subdued(pictures: Stack, is_painted: Bools) -> Stack:
     return pictures
 
 
-def _share(masks: Bools) -> Floats:
-    """Counting one mask after another is far quicker than a mean along two axes."""
-    return ints(map(np.count_nonzero, masks)) / prod(masks.shape[1:])
+def counts_of(masks: Bools) -> Ints:
+    """Counting one mask after another is far quicker than a sum along two axes."""
+    return ints(map(np.count_nonzero, masks))

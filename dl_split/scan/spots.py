@@ -137,15 +137,17 @@ def _blobs(sharp: Stack, level: int, most: int, painted: Ints, paint: Stack) -> 
     owner, (y, x) = np.arange(count)[:, None], np.divmod(at, width)
     shift = _peak_offsets(strength.ravel(), at + owner * height * width, np.array([1, width])) * is_real[..., None]
 
-    padded = np.zeros((count, height + 2 * RADIUS, width + 2 * RADIUS), np.float32)
-    padded[:, RADIUS:-RADIUS, RADIUS:-RADIUS] = band
+    rim = RADIUS - MARGIN
+    padded = np.zeros((count, height + 2 * rim, width + 2 * rim), np.float32)
+    padded[:, rim:-rim, rim:-rim] = band
+    corners = owner, y - MARGIN, x - MARGIN
     return _Blobs(
         is_real,
         np.full(at.shape, level, np.uint8),
         (np.stack([x, y], axis=2) + shift + 0.5) * 2 / (width, height) - 1,
         shift,
-        _squares(padded, 2 * RADIUS + 1)[owner, y, x].reshape(*at.shape, -1),
-        _squares(smooth, 2 * MARGIN + 1)[owner, y - MARGIN, x - MARGIN].reshape(*at.shape, -1),
+        _squares(padded, 2 * RADIUS + 1)[corners].reshape(*at.shape, -1),
+        _squares(smooth, 2 * MARGIN + 1)[corners].reshape(*at.shape, -1),
     )
 
 
@@ -172,19 +174,21 @@ def _squares(pictures: Stack, side: int) -> Stack:
 def _blobness(band: Stack) -> Stack:
     """The Hessian's determinant, which is small along a straight edge. It means nothing near the border."""
     width, pixels = band.shape[2], band.ravel()
-    across, down = np.diff(pixels[width:-width], 2), _steps(_steps(pixels[1:-1], width), width)
-    twist = _steps(_steps(pixels, 2), 2 * width)
-    twist *= twist
-    twist *= 1 / 16
-    across *= down
     strength, reach = np.empty_like(pixels), width + 1
     strength[:reach] = strength[-reach:] = 0
-    np.subtract(across, twist, out=strength[reach:-reach])
+    # In place, since fresh memory costs more than the arithmetic.
+    across = np.add(pixels[width : -width - 2], pixels[width + 2 : -width], out=strength[reach:-reach])
+    down = pixels[reach:-reach] * -2
+    across += down
+    down += pixels[1 : -reach - width]
+    down += pixels[reach + width : -1]
+    across *= down
+    step = pixels[2:] - pixels[:-2]
+    twist = np.subtract(step[2 * width :], step[: -2 * width], out=down)
+    twist *= twist
+    twist *= 1 / 16
+    across -= twist
     return strength.reshape(band.shape)
-
-
-def _steps(pixels: NDArray[np.float32], length: int) -> NDArray[np.float32]:
-    return pixels[length:] - pixels[:-length]
 
 
 def _strongest_peaks(strength: Stack, most: int) -> tuple[Ints, Bools]:

@@ -37,7 +37,7 @@ def make_thumbnail(image: Image.Image) -> Thumbnail:
     """Shrink an `L` or `RGB` image. Small images are not enlarged."""
     side = int(thumbnail_side(np.array(image.size)))
     # Resampling is slow, and slower in colour. So average blocks first, and resample only the grey.
-    across, down = (max(length // (2 * side), 1) for length in image.size)
+    across, down = (max(length * 8 // (9 * side), 1) for length in image.size)
     frame = (0, 0, image.width / across, image.height / down)
     reduced = image.reduce((across, down)) if across * down > 1 else image
     is_grey = reduced.mode == "L"

@@ -33,7 +33,7 @@ def fitted(fixed: Stack, moving: Stack, warps: Warps, steps: int) -> tuple[Warps
     for _ in range(steps):
         moved, shared = warp(moving, warps[active], side, active)
         target = fixed[active]
-        likeness[active] = correlation(target * shared, moved * shared)
+        likeness[active] = correlation(target, moved, shared)
         step = step_towards(target, moved, shared)
         warps[active] = chained(warps[active], IDENTITY + step)
         if not len(active := active[abs(step).sum(axis=2).max(axis=1) * side / 2 > SETTLED]):
@@ -86,13 +86,18 @@ def sampled(pictures: Stack, points: NDArray[np.float32], chosen: NDArray[np.int
     """Bilinearly, at the columns and rows in `points`, which are overwritten."""
     length = pictures.shape[1]
     points.clip(0, length - 1.001, out=points)
-    whole = points.astype(np.int32)
-    points -= whole.astype(np.float32)
-    first = (np.arange(points.shape[1]) if chosen is None else chosen).astype(np.int32)[:, None] * length
-    index = ((whole[1] + first) * length + whole[0]).astype(np.intp)
+    whole = np.floor(points)
+    points -= whole
+    whole[1] *= length
+    whole[1] += whole[0]
+    index: NDArray[np.intp] = whole[1].astype(np.intp)
+    index += (np.arange(len(index)) if chosen is None else chosen)[:, None] * length**2
     pixels, (x, y) = pictures.ravel(), points
-    corners = [pixels[offset:].take(index, mode="wrap") for offset in (0, 1, length, length + 1)]
-    return _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
+    upper, lower = (
+        _mix(pixels[row:].take(index, mode="wrap"), pixels[row + 1 :].take(index, mode="wrap"), x)
+        for row in (0, length)
+    )
+    return _mix(upper, lower, y)
 
 
 def inner(first: Stack, second: Stack) -> NDArray[np.float32]:
@@ -100,8 +105,10 @@ def inner(first: Stack, second: Stack) -> NDArray[np.float32]:
     return np.asarray((first.reshape(len(first), 1, -1) @ second.reshape(len(second), -1, 1)).ravel())
 
 
-def correlation(first: Stack, second: Stack) -> NDArray[np.float32]:
-    return np.asarray(inner(first, second) / np.sqrt(inner(first, first) * inner(second, second) + 1e-12))
+def correlation(first: Stack, second: Stack, mask: Stack | None = None) -> NDArray[np.float32]:
+    """Over the pixels where the mask is 1, and not 0."""
+    one, other = (first, second) if mask is None else (first * mask, second * mask)
+    return np.asarray(inner(one, other) / np.sqrt(inner(one, one) * inner(other, other) + 1e-12))
 
 
 def slopes(pictures: Stack) -> tuple[Stack, Stack]:
@@ -112,6 +119,14 @@ def slopes(pictures: Stack) -> tuple[Stack, Stack]:
     np.subtract(pixels[2:], pixels[:-2], out=across[1:-1])
     np.subtract(pixels[2 * side :], pixels[: -2 * side], out=down[side:-side])
     return across.reshape(pictures.shape), down.reshape(pictures.shape)
+
+
+def slope_products(pictures: Stack, sigma: float, side: int) -> tuple[Stack, Stack, Stack]:
+    """The local means of the squares of the two slopes, and of their product."""
+    across, down = slopes(pictures)
+    xy = blur(across * down, sigma, side)
+    xx, yy = (blur(np.square(slope, out=slope), sigma, side) for slope in (across, down))
+    return xx, yy, xy
 
 
 def step_towards(fixed: Stack, moved: Stack, shared: Stack) -> Warps:

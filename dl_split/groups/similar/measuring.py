@@ -132,5 +132,5 @@ def _recoloured(first: Sequence[Thumbnail], second: Sequence[Thumbnail]) -> NDAr
 
 def _chroma(thumbnails: Sequence[Thumbnail]) -> NDArray[np.float32]:
     """Sorted in each channel, so that where a colour lies does not matter."""
-    colours = np.array([each.colour for each in thumbnails], np.float32).reshape(len(thumbnails), -1, 3)
-    return np.sort(colours - colours.mean(axis=2, keepdims=True), axis=1)
+    channels = np.array([each.colour.reshape(-1, 3).T for each in thumbnails], np.float32)
+    return np.sort(channels - channels.mean(axis=1, keepdims=True))

@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dl_split.groups.similar.alignment import correlation, inner, slopes
+from dl_split.groups.similar.alignment import correlation, inner, slope_products
 from dl_split.scan.blur import Stack, blur, detail
-from dl_split.scan.paint import clear_of, is_paint, smoothed_over
+from dl_split.scan.paint import clear_of, counts_of, is_paint, smoothed_over
 
 Columns = dict[str, NDArray[np.float32 | np.bool_]]
 """Some fields of `Measures`."""
@@ -22,6 +22,7 @@ _PIXELS_OF_ENERGY = 30
 """A pixel of even texture adds about a thirtieth to a surface's energy; one on an edge or a flat adds nothing."""
 _FINE = 13
 """The energy of slopes over that of detail, in a surface whose features are a few pixels wide."""
+_FEW_PIXELS = 8
 ROUGH = 0.02
 """A mismatch that resampling does not explain."""
 _PLAIN = 0.02
@@ -46,9 +47,8 @@ class Surface:
     @classmethod
     def of(cls, one: Stack, other: Stack, clear: Stack, floor: float, cells: int) -> Self:
         """`clear` is at half the first scale. Contrast below `floor` is rounding, and is not magnified."""
-        (across, down), side, half = slopes(one + other), one.shape[1], clear.shape[1]
-        sigma = 1.0 if half < side else 1.3
-        xx, yy, xy = (blur(product, sigma, half) for product in (across * across, down * down, across * down))
+        side, half = one.shape[1], clear.shape[1]
+        xx, yy, xy = slope_products(one + other, 1.0 if half < side else 1.3, half)
         xx += floor
         yy += floor
         # 1 where the detail runs in all directions, 0 on an edge.
@@ -58,9 +58,8 @@ class Surface:
         weights = blur(weight, 0.6, cells) + 1e-9
         weight = weight if half == side else blur(weight, 0.5, side)
         weighted = one * weight
-        first, second, both = (
-            blur(each, 0.6, cells) for each in (weighted * one, other * other * weight, weighted * other)
-        )
+        both, first = blur(weighted * other, 0.6, cells), blur(np.multiply(weighted, one, out=weighted), 0.6, cells)
+        second = blur(np.multiply(np.square(other, out=weighted), weight, out=weighted), 0.6, cells)
         energy = np.sqrt(first * second) + 1e-9
         return cls(both, energy, weights, first + second < 2.5 * energy, blur(is_surface, 0.6, cells), weight)
 
@@ -72,15 +71,13 @@ class Surface:
 def compared(fixed: Stack, moved: Stack, shared: Stack) -> Columns:
     side = fixed.shape[1]
     half, cells = side // 2, max(side // CELL, 4)
-    kept = shared * _paint_out(fixed, moved, shared)
+    kept = _paint_out(fixed, moved, shared)
     clear = (blur(kept, 0.7, half) > 0.9).astype(np.float32)
     fine = detail(fixed, 1.3), detail(moved, 1.3)
     halves = blur(fixed, 0.7, half), blur(moved, 0.7, half)
     middle = detail(halves[0], 1.5), detail(halves[1], 1.5)
     coarse = [detail(blur(each, 0.7, half // 2), 2) * blur(clear, 0.5, half // 2) for each in halves]
-    distances = [
-        1.0001 - correlation(one * mask, other * mask) for (one, other), mask in ((fine, shared), (middle, clear))
-    ]
+    distances = 1.0001 - correlation(*fine, shared), 1.0001 - correlation(*middle, clear)
 
     grain, surface = Surface.of(*fine, clear, 0.08, cells), Surface.of(*middle, clear, 0.03, cells)
     counts, mismatch = blur(clear, 0.6, cells) > 0.3, 1 - surface.both / surface.energy
@@ -92,10 +89,13 @@ def compared(fixed: Stack, moved: Stack, shared: Stack) -> Columns:
     is_foreign = counts & (excess > 1.3) & (mismatch > 0.6) & surface.is_even
 
     amount = inner(grain.energy, telling) + 1e-9
-    texture, root = inner(grain.both, telling) / amount, np.sqrt(grain.weight * blur(telling, 0.4, side))
+    texture, root = inner(grain.both, telling) / amount, blur(telling, 0.4, side)
+    root *= grain.weight
+    np.sqrt(root, out=root)
     # Blurring after the edges are muted averages out noise, without smearing them over the surface.
-    smooth = correlation(blur(fine[0] * root, 0.8, half), blur(fine[1] * root, 0.8, half))
-    pixels = np.minimum(_PIXELS_OF_ENERGY * amount * (side / cells) ** 2, kept.sum(axis=(1, 2)))
+    smooth = correlation(*(blur(np.multiply(each, root, out=each), 0.8, half) for each in fine))
+    area = inner(kept, kept)
+    pixels = np.minimum(_PIXELS_OF_ENERGY * amount * (side / cells) ** 2, area)
     # Neighbouring pixels of a smooth surface say the same thing, so two of them may agree roughly by chance.
     independent, typical = np.minimum(inner(grain.area, telling) / amount / _FINE, 1), _quantile(mismatch, counts, 0.5)
     pixels *= independent ** np.clip(typical / ROUGH, 0, 2)
@@ -109,7 +109,7 @@ def compared(fixed: Stack, moved: Stack, shared: Stack) -> Columns:
         "conflict": _quantile(excess, counts, 0.95),
         "foreign": is_foreign.sum(axis=(1, 2)) / np.maximum(counts.sum(axis=(1, 2)), 1),
         "is_mostly_plain": telling.mean(axis=(1, 2)) < 0.5,
-        "is_edited": (kept.sum(axis=(1, 2)) < 0.97 * shared.sum(axis=(1, 2))) | (grain.is_even.mean(axis=(1, 2)) < 0.7),
+        "is_edited": (area < 0.97 * inner(shared, shared)) | (grain.is_even.mean(axis=(1, 2)) < 0.7),
         "is_retoned": surface.is_even.mean(axis=(1, 2)) < 0.65,
         "is_busy": (abs(middle[0]) > 1).mean(axis=(1, 2)) > 0.5,
     }
@@ -124,7 +124,7 @@ def _telling(grain: Surface, surface: Surface) -> Stack:
 
 def in_one_tone(fixed: Stack, moved: Stack, shared: Stack) -> tuple[Stack, Stack, Stack]:
     """Give both pictures of each pair the grey levels of the one with less contrast, rank by rank."""
-    kept = shared * _paint_out(fixed, moved, shared)
+    kept = _paint_out(fixed, moved, shared)
     # What one of them does not show would shift the other's ranks, so it sorts last in both.
     both = np.where(kept, np.stack([fixed, moved]), 256).reshape(2, len(fixed), -1)
     share = (kept / (kept.sum(axis=(1, 2), keepdims=True) + 1e-9)).reshape(len(fixed), -1)
@@ -139,14 +139,17 @@ def in_one_tone(fixed: Stack, moved: Stack, shared: Stack) -> tuple[Stack, Stack
 def _paint_out(fixed: Stack, moved: Stack, shared: Stack) -> Stack:
     """Smooth over, in place, what is pure black or white in just one picture: a cut-out, a bar or a border.
 
-    Returns 0 for those pixels, and 1 elsewhere.
+    Returns what is left of `shared`.
     """
-    is_painted = (is_paint(fixed) | is_paint(moved)) & (abs(fixed - moved) > 24) & (shared > 0)
-    kept = np.ones_like(fixed)
-    if len(some := np.flatnonzero(is_painted.sum(axis=(1, 2)) > 8)):
-        kept[some] = clear_of(is_painted[some])
-        for pictures in (fixed, moved):
-            pictures[some] = smoothed_over(pictures[some], kept[some])
+    is_painted = is_paint(fixed) | is_paint(moved)
+    some = np.flatnonzero(counts_of(is_painted) > _FEW_PIXELS)
+    is_painted = is_painted[some] & (abs(fixed[some] - moved[some]) > 24) & (shared[some] > 0)
+    if not (is_much := counts_of(is_painted) > _FEW_PIXELS).any():
+        return shared
+    some, clear, kept = some[is_much], clear_of(is_painted[is_much]), shared.copy()
+    for pictures in (fixed, moved):
+        pictures[some] = smoothed_over(pictures[some], clear)
+    kept[some] *= clear
     return kept
 
 

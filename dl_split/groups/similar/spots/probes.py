@@ -14,7 +14,7 @@ from dl_split.groups.similar.alignment import IDENTITY, Warps, chained, warp
 from dl_split.groups.similar.images import Images
 from dl_split.groups.similar.tasks import Spread, slices
 from dl_split.scan.close_up import kept_in, without_backdrop
-from dl_split.scan.paint import bars
+from dl_split.scan.paint import with_bars
 from dl_split.scan.spots import LEVEL_STEP, SPOT, Spots, aspect_of, find_spots
 
 BY_LEVEL = 64, 64, 64, 48, 32
@@ -58,7 +58,7 @@ def _probes_of(images: Images) -> list[tuple[Spots, Warps, float]]:
 
 
 def _between_bars(grey: NDArray[np.uint8]) -> Warps:
-    frame, is_shown = IDENTITY.copy(), ~bars(grey[None])[0]
+    frame, is_shown = IDENTITY.copy(), ~with_bars(np.zeros((1, *grey.shape), bool), grey[None])[0]
     for axis in (0, 1):
         if len(shown := np.flatnonzero(is_shown.any(axis=axis))) > len(grey) / 3:
             start, end = shown[0] / len(grey), (shown[-1] + 1) / len(grey)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl_split.core.columns import Bools
-from dl_split.groups.similar.alignment import BORDER, slopes
+from dl_split.groups.similar.alignment import BORDER, slope_products
 from dl_split.scan.blur import Stack, blur, detail, stack
 from dl_split.scan.close_up import CELLS, REGION, Regions
 from dl_split.scan.paint import is_paint
@@ -27,8 +27,9 @@ def on_plain_ground(greys: Greys) -> tuple[Regions, Bools]:
     pictures = stack(greys, 0.6, GRID)
     energy, all_round = structure(detail(pictures, 1.2))
     ground, is_clear = level_of(all_round, 0.25), unpainted(greys) > 0.98
-    is_busy = all_round > PLAIN + 8 * ground + 0.02 * energy
-    is_subject = np.where(ground > _EQUALISED, _in_another_tone(pictures, is_clear), is_busy)
+    is_subject: Bools = all_round > PLAIN + 8 * ground + 0.02 * energy
+    if len(equalised := np.flatnonzero(ground > _EQUALISED)):
+        is_subject[equalised] = _in_another_tone(pictures[equalised], is_clear[equalised])
     regions = regions_of(is_subject & is_clear, sparsest=0.1, margin=0)
     regions["is_kept"] = True
     return regions, level_of(energy, 0.5).ravel() >= PLAIN
@@ -43,8 +44,7 @@ def _in_another_tone(pictures: Stack, is_clear: Bools) -> Bools:
 
 def structure(details: Stack) -> tuple[Stack, Stack]:
     """The energy of the slopes around each pixel, and the part of it that no straight line has."""
-    across, down = slopes(details)
-    xx, yy, xy = (blur(product, 1, GRID) for product in (across * across, down * down, across * down))
+    xx, yy, xy = slope_products(details, 1, GRID)
     return np.asarray(xx + yy), np.asarray((xx * yy - xy * xy) / (xx + yy + 1e-6))
 
 
