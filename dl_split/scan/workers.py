@@ -38,14 +38,16 @@ class LocalWorkers:
             self.call(_import, modules)
 
     def spread[T](self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-        """Like `starmap`. Few tasks are started ahead, so that their arguments don't pile up."""
-        started: deque[Future[T]] = deque()
-        for arguments in tasks:
-            started.append(self.call(function, *arguments))
-            if len(started) > 3 * self.jobs:
+        """Like `starmap`. A few tasks start at once, and no more run ahead, so that their arguments don't pile up."""
+        submitted = (self.call(function, *arguments) for arguments in tasks)
+        started = deque(islice(submitted, 3 * self.jobs))
+
+        def results() -> Iterator[T]:
+            while started:
+                started.extend(islice(submitted, 1))
                 yield started.popleft().result()
-        for future in started:
-            yield future.result()
+
+        return results()
 
     def close(self, abandon: bool) -> None:
         if abandon and self._has_begun:

@@ -1,7 +1,9 @@
 """The spots and signatures of a search's images, and the candidates that they give."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,8 @@ from dl_split.groups.similar.tasks import Spread
 from dl_split.scan.scanner import Scanner
 from dl_split.scan.spots import aspect_of
 
+_FEW = 2500
+
 
 @dataclass(frozen=True)
 class Catalogue:
@@ -29,10 +33,13 @@ class Catalogue:
     def matches(self, is_searched: Bools, is_query: Bools) -> Matches:
         return self._index.matches(is_searched, is_query)
 
-    def candidates(self, matches: Matches, is_searched: Bools, is_query: Bools) -> Candidates:
-        by_spots = spot_candidates(self.spots, matches, is_query, self.spread)
-        by_frames = frame_candidates(self._signatures, np.flatnonzero(is_searched), is_query, self._jobs)
-        return np.concatenate([by_spots, by_frames])
+    def by_spots(self, matches: Matches, is_query: Bools) -> Candidates:
+        return spot_candidates(self.spots, matches, is_query, self.spread)
+
+    def by_frames(self, is_searched: Bools, is_query: Bools) -> Iterator[Candidates]:
+        """One lot. A worker starts on a few images at once, while many wait to be asked for, and get every thread."""
+        spread, jobs = (self.spread, 1) if len(self.images) <= _FEW else (starmap, self._jobs)
+        return spread(frame_candidates, [(self._signatures, np.flatnonzero(is_searched), is_query, jobs)])
 
     def probed(self, rows: Ints, is_searched: Bools, group: Ints) -> Candidates:
         """Outside their own groups. Several edits at once leave few spots, so these images look for more."""

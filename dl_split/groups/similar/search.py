@@ -45,7 +45,8 @@ class Search:
         catalogue, images, spread = self.catalogue, self.catalogue.images, self.catalogue.spread
         everything = np.ones(len(images), bool)
         with _own_threads():
-            candidates = catalogue.candidates(catalogue.matches(everything, everything), everything, everything)
+            by_spots = catalogue.by_spots(catalogue.matches(everything, everything), everything)
+            candidates = np.concatenate([by_spots, *catalogue.by_frames(everything, everything)])
         candidates = candidates[np.unique(pair_keys(candidates["image"], candidates["other"]), return_index=True)[1]]
         measures = compare(images, candidates, spread, looks_twice=False)
         is_near = rules.are_near(measures, strangers(images, spread)[0])
@@ -57,13 +58,14 @@ class Search:
         is_searched, is_query = np.ones(len(is_new), bool), is_new
         for number in range(MOST_PASSES):
             matches = catalogue.matches(is_searched, is_query)
-            candidates = catalogue.candidates(matches, is_searched, is_query)
+            by_spots, by_frames = catalogue.by_spots(matches, is_query), catalogue.by_frames(is_searched, is_query)
             if number == 0:
-                linker.shortlists = candidates[candidates["by_spots"]]
+                linker.shortlists = by_spots
             if number == 0 and not images.are_close_ups:
                 found = find_subjects(images, catalogue.spots, matches, is_new, spread)
                 del matches
                 closer = list(self._look_closer(found, linker, is_new, has_crowd))
+            candidates = np.concatenate([by_spots, *by_frames])
             if number or not has_crowd:  # In later passes, the crowd is no longer all there.
                 candidates["stands_out"] = candidates["leads"] = False
             linker.work_through(candidates)
