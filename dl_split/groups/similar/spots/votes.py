@@ -20,6 +20,8 @@ FEWEST_VOTES = 3
 LEAD = 2
 """A candidate stands out with over this many times the distinct votes of the crowd."""
 LARGEST_ZOOM = 3
+_ONE_PLACE = 0.02
+"""Of half the frame, which is about a pixel."""
 _GUESSES = 4
 _MATCHES_AT_ONCE = 20_000
 
@@ -29,6 +31,8 @@ TALLY = np.dtype(
         ("second", np.int32),
         ("votes", np.int32),
         ("distinct", np.int32),
+        # All the votes are for one blob, which was found at several levels. Any two pictures may share so much.
+        ("is_one_place", np.bool_),
         ("warp", np.float32, (2, 3)),
     ]
 )
@@ -93,7 +97,7 @@ def warps_from(one: AllSpots, others: AllSpots) -> tuple[Ints, Warps]:
     tallies = _tallies(one.at(nearest[near]), others.at(near), np.zeros(len(near), bool))
     tallies = tallies[np.argsort(-tallies["votes"], kind="stable")]
     tallies = tallies[np.unique(tallies["second"], return_index=True)[1]]
-    tallies = tallies[tallies["votes"] > FEWEST_VOTES]
+    tallies = tallies[(tallies["votes"] > FEWEST_VOTES) & ~tallies["is_one_place"]]
     return tallies["second"].astype(np.int64), tallies["warp"]
 
 
@@ -130,7 +134,11 @@ def _tallies(ones: AllSpots, others: AllSpots, is_distinct: Bools) -> NDArray[np
     tallies["first"], tallies["second"] = first[order[at]], second[order[at]]
     tallies["votes"], tallies["distinct"] = votes[is_kept], sums(is_distinct[order[agrees]].astype(np.int64))
     pair = (np.cumsum(is_kept) - 1)[pair[agrees]]
-    rigid = _common_factor(start[agrees], end[agrees], factor[agrees], pair, sums)
+    start, end = (_centred(places[agrees], pair, sums) for places in (start, end))
+    spread = sums(abs(start) ** 2)
+    tallies["is_one_place"] = spread < _ONE_PLACE**2 * votes[is_kept]
+    # The turn and scale that fit the places best. The spots' own factors decide where they lie close together.
+    rigid = sums(start.conj() * end + 0.005 * factor[agrees]) / (spread + 0.005 * votes[is_kept])
     linear = np.array([[rigid.real, -rigid.imag], [rigid.imag, rigid.real]])
     linear *= np.array([stretch[at], mirror[at] / stretch[at]]) * np.array(
         [[1 / other_stretch[at]], [other_stretch[at]]]
@@ -147,10 +155,9 @@ def _sums(starts: Floats, values: NDArray[Any]) -> NDArray[Any]:
     return np.add.reduceat(values, starts.astype(np.int64), axis=-1)
 
 
-def _common_factor(start: Complex, end: Complex, factor: Complex, pair: Ints, sums: Sums) -> Complex:
-    """The turn and scale that fit the places best. The spots' own factors decide where they lie close together."""
-    start, end = (places - (sums(places) / np.bincount(pair))[pair] for places in (start, end))
-    return np.asarray(sums(start.conj() * end + 0.005 * factor) / sums(abs(start) ** 2 + 0.005))
+def _centred(places: Complex, pair: Ints, sums: Sums) -> Complex:
+    middle: Complex = sums(places) / np.bincount(pair)
+    return places - middle[pair]
 
 
 def _affine(one: Spots, other: Spots, rigid: Floats, pair: Ints, sums: Sums) -> Floats:
@@ -177,6 +184,8 @@ def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
     crowd = np.zeros(len(is_query), np.int32)
     crowd[both["first"][rank == CROWD - 1]] = both["distinct"][rank == CROWD - 1]
 
+    both = both.compress(~both["is_one_place"])
+    rank = places_in_runs(both["first"])
     is_kept = (rank < CROWD) & is_query[both["first"]]
     both, candidates = both[is_kept], np.zeros(np.count_nonzero(is_kept), CANDIDATE)
     candidates["image"], candidates["other"], candidates["warp"] = both["first"], both["second"], both["warp"]
