@@ -6,6 +6,7 @@ land in one cell about half the time, and two images that overlap share many, so
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,7 @@ _RANKS = -1 - np.array([RIVAL, *range(NEAREST + 1)])
 """In a sorted line. The very nearest is as a rule the query itself."""
 _ODD = LENGTH - EVEN
 _BLOCK = 2048
+_TASK = 32 * LEAF
 
 Looks = NDArray[np.int8]
 Vectors = NDArray[np.float32]
@@ -45,17 +47,16 @@ Matches = NDArray[np.int64]
 """Two spots, the lower first, and whether they are distinct: 31, 31 and 1 bits, so that a sort groups them."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Cell:
+class _Cells(NamedTuple):
+    """Their spots, one cell after another."""
+
+    sizes: list[int]
     numbers: Ints
     spots: Spots
     image: NDArray[np.int32]
     is_query: Bools
     are_queries_sought: bool
     """Probes are not, since several of them show each place, and would be each other's rivals."""
-
-    def __len__(self) -> int:
-        return len(self.numbers)
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,13 @@ class SpotIndex:
         """Those of the queries' spots among the spots of the searched images, sorted."""
         is_member, is_asking = is_searched[self.image], (is_searched & is_query)[self.image]
 
-        def cells(tree: int) -> Iterator[_Cell]:
-            for cell in self._cells(tree, is_member).values():
-                if is_asking[cell].any():
-                    # Whole records are gathered several times as fast as one field of them.
-                    yield _Cell(cell, self.spots.take(cell), self.image[cell], is_asking[cell], True)
+        def cells(tree: int) -> Iterator[_Cells]:
+            asking = (cell for cell in self._cells(tree, is_member).values() if is_asking[cell].any())
+            for some in bundles(asking, _TASK):
+                numbers: Ints = np.concatenate(some)
+                # Whole records are gathered several times as fast as one field of them.
+                spots = self.spots.take(numbers)
+                yield _Cells(list(map(len, some)), numbers, spots, self.image[numbers], is_asking[numbers], True)
 
         return self._searched(cells, TREES)
 
@@ -86,14 +89,16 @@ class SpotIndex:
         """For spots that are not in the index. They are numbered after those that are."""
         is_member = is_searched[self.image]
 
-        def cells(tree: int) -> Iterator[_Cell]:
-            members = self._cells(tree, is_member)
-            branches = _branches(probes["look"], self._trees[tree][0], self.jobs)
-            for own in rows_by_code(branches):
-                if (cell := members.get(int(branches[own[0]]))) is not None:
-                    numbers = np.append(cell, own + len(self.spots))
-                    spots = np.append(self.spots.take(cell), probes.take(own))
-                    yield _Cell(numbers, spots, np.append(self.image[cell], image[own]), numbers > cell[-1], False)
+        def cells(tree: int) -> Iterator[_Cells]:
+            members, branches = self._cells(tree, is_member), _branches(probes["look"], self._trees[tree][0], self.jobs)
+            probing = {int(branches[own[0]]): own + len(self.spots) for own in rows_by_code(branches)}
+            for some in bundles((np.append(members[at], own) for at, own in probing.items() if at in members), _TASK):
+                numbers: Ints = np.concatenate(some)
+                is_probe: Bools = numbers >= len(self.spots)
+                spots, owner = self.spots.take(numbers, mode="clip"), self.image.take(numbers, mode="clip")
+                own: Ints = numbers[is_probe] - len(self.spots)
+                spots[is_probe], owner[is_probe] = probes.take(own), image[own]
+                yield _Cells(list(map(len, some)), numbers, spots, owner, is_probe, False)
 
         # More trees find more, but only many probes are worth planting them.
         return self._searched(cells, TREES * (2 if 20 * len(probes) > len(self.spots) else 1))
@@ -108,9 +113,9 @@ class SpotIndex:
         cells = (cell[is_member[cell]] for cell in rows_by_code(branches))
         return {int(branches[cell[0]]): cell for cell in cells if len(cell)}
 
-    def _searched(self, cells: Callable[[int], Iterator[_Cell]], trees: int) -> Matches:
+    def _searched(self, cells: Callable[[int], Iterator[_Cells]], trees: int) -> Matches:
         trees += len(self.spots) > DEEP
-        tasks = ((tree, some) for tree in range(trees) for some in bundles(cells(tree), 32 * LEAF))
+        tasks = ((tree, some) for tree in range(trees) for some in cells(tree))
         matches = np.concatenate([np.zeros(0, np.int64), *self.spread(_search_cells, tasks)])
         matches.sort()
         # Of a match that was found twice, the distinct one comes last.
@@ -133,24 +138,22 @@ def nearest_among(looks: Looks, few: Looks) -> tuple[Ints, Bools]:
     return nearest, cosines[np.arange(len(looks)), nearest] > SAME
 
 
-def _search_cells(tree: int, cells: list[_Cell]) -> Matches:
-    found = [np.zeros(0, np.int64)]
-    for cell in cells:
-        spots, image, is_query = cell.numbers, cell.image, cell.is_query
-        looks = np.ascontiguousarray(cell.spots["look"])
-        leaves = _leaves(looks, np.arange(len(spots)), is_query, tree)
-        sides = [(leaf[is_query[leaf]], leaf if cell.are_queries_sought else leaf[~is_query[leaf]]) for leaf in leaves]
-        asking = np.concatenate([queries for queries, _ in sides])
-        nearest, distance = _nearest(looks, sides)
-        is_distinct = distance[:, 1:] < DISTINCT**2 * distance[:, :1]
-        line, column = np.nonzero(is_distinct | (distance[:, 1:] < 1 - NEAR))
-        one: Ints = asking[line]
-        other: Ints = nearest[line, column + 1]
-        is_elsewhere: Bools = image[one] != image[other]
-        one, other = spots[one], spots[other]
-        packed: Matches = np.minimum(one, other) << 32 | np.maximum(one, other) << 1 | is_distinct[line, column]
-        found.append(packed.compress(is_elsewhere))
-    return np.concatenate(found)
+def _search_cells(tree: int, cells: _Cells) -> Matches:
+    looks, is_query = np.ascontiguousarray(cells.spots["look"]), cells.is_query
+    members = np.split(np.arange(len(looks)), np.cumsum(cells.sizes[:-1], dtype=np.int64))
+    leaves = (leaf for cell in members for leaf in _leaves(looks, cell, is_query, tree))
+    sides = [(leaf[is_query[leaf]], leaf if cells.are_queries_sought else leaf[~is_query[leaf]]) for leaf in leaves]
+    if not (sides := [(queries, leaf) for queries, leaf in sides if len(leaf)]):
+        return np.zeros(0, np.int64)
+    nearest, distance = _nearest(looks, sides)
+    is_distinct = distance[:, 1:] < DISTINCT**2 * distance[:, :1]
+    line, column = np.nonzero(is_distinct | (distance[:, 1:] < 1 - NEAR))
+    one: Ints = np.concatenate([queries for queries, _ in sides]).take(line)
+    other: Ints = nearest[line, column + 1]
+    is_elsewhere: Bools = cells.image[one] != cells.image[other]
+    one, other = cells.numbers[one], cells.numbers[other]
+    found: Matches = np.minimum(one, other) << 32 | np.maximum(one, other) << 1 | is_distinct[line, column]
+    return found.compress(is_elsewhere)
 
 
 def _nearest(looks: Looks, sides: list[tuple[Ints, Ints]]) -> tuple[Ints, Vectors]:
@@ -179,8 +182,9 @@ def _nearest(looks: Looks, sides: list[tuple[Ints, Ints]]) -> tuple[Ints, Vector
 
 def _in_heats(leaf: Ints) -> Ints:
     """A column for each heat, filled up with repeats. Ranking only their winners is far quicker, and loses little."""
-    size = max(-(-len(leaf) // _HEATS), 1)
-    return np.resize(leaf, (size, max(-(-len(leaf) // size), RIVAL + 1)))
+    size = -(-len(leaf) // _HEATS)
+    heats = max(-(-len(leaf) // size), RIVAL + 1)
+    return leaf.take(np.arange(size * heats), mode="wrap").reshape(size, heats)
 
 
 def _leaves(looks: Looks, members: Ints, is_query: Bools, tree: int) -> Iterator[Ints]:
