@@ -38,8 +38,7 @@ def make_thumbnail(image: Image.Image) -> Thumbnail:
     # Not `thumbnail_side`: NumPy's AVX-512 lowers the clock of some processors for as long as the next file decodes.
     side = min(max(image.size), GREY_SIDE)
     # Resampling is slow, and slower in colour. So average blocks first, and resample only the grey.
-    # The averages stay a little finer than the thumbnail, so that resampling still smooths their steps.
-    across, down = (max(length * 8 // (9 * side), 1) for length in image.size)
+    across, down = (max(length // (2 * side), 1) for length in image.size)
     frame = (0, 0, image.width / across, image.height / down)
     reduced = image.reduce((across, down)) if across * down > 1 else image
     is_grey = reduced.mode == "L"

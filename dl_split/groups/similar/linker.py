@@ -12,7 +12,7 @@ from dl_split.groups.similar import rules
 from dl_split.groups.similar.candidates import CANDIDATE, CROWD, Candidates, ends_of, pair_keys
 from dl_split.groups.similar.comparer import compare, strangers
 from dl_split.groups.similar.images import Images
-from dl_split.groups.similar.measures import Measures, unrelated
+from dl_split.groups.similar.measures import LEAST_LIKENESS, Measures, unrelated
 from dl_split.groups.similar.rules import Background
 from dl_split.groups.similar.subjects.close_ups import CloseUps
 from dl_split.groups.similar.tasks import Spread
@@ -40,6 +40,7 @@ class Linker:
         self.group = np.arange(len(images))
         self._compared, self._has_another_exposure = np.zeros(0, np.int64), np.zeros(len(images), bool)
         self.linked, self.measures, self._is_sure = np.zeros(0, CANDIDATE), unrelated(0), np.zeros(0, bool)
+        self._misfits = np.zeros(0, np.int64)
         self._leads = [(self.linked, self.measures)]
         self.elusive = np.zeros(0, CANDIDATE)
         """The pairs of close-ups that share many spots, but are not plainly of one rigid thing."""
@@ -98,6 +99,10 @@ class Linker:
             np.maximum.at(hold, end, weight)
         return cluster, hold[cluster]
 
+    def plausible(self) -> Candidates:
+        """The shortlists, without the pairs that have few votes and proved not to lie on each other at all."""
+        return self.shortlists.compress(~np.isin(pair_keys(*ends_of(self.shortlists)), self._misfits))
+
     def adopt_loners(self) -> None:
         """A lead on one side alone would chain look-alikes. It may still give a lone image its one link."""
         candidates, measures = map(np.concatenate, zip(*self._leads, strict=True))
@@ -123,6 +128,8 @@ class Linker:
         if not len(candidates):
             return
         pairs = compare(self._images, candidates, self._spread)
+        is_misfit: Bools = (pairs["likeness"] < LEAST_LIKENESS) & candidates["by_spots"] & ~candidates["has_many_votes"]
+        self._misfits = np.append(self._misfits, pair_keys(*ends_of(candidates)).compress(is_misfit))
         may_speak = self._may_speak(candidates, pairs)
         is_copy = rules.one_exposure(pairs) | (rules.warped_copy(pairs) & may_speak)
         stands_out = candidates["stands_out"] | (rules.is_striking(pairs) & may_speak)

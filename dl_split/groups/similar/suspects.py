@@ -19,9 +19,7 @@ def looking_edited(images: Images, linker: Linker, is_new: Bools, found: Found) 
     """The new images with an equalised ground, a turned backdrop, or paint that the data set does not usually have."""
     is_open = _may_be_suspect(images, is_new)
     is_edited = is_open & (found.is_harsh(len(images)) | found.is_askew(images.sizes))
-    # Among many images, some lead with a few votes by chance.
-    strong: Candidates = linker.shortlists.compress(linker.shortlists["has_many_votes"])
-    for is_seen in (is_open, is_open & _with_a_lead(strong, images.sizes)):
+    for is_seen in (is_open, is_open & _with_a_lead(linker.plausible(), images.sizes)):
         is_painted = images.is_painted[linker.is_alone & is_seen]
         if linker.augmented or len(is_painted) <= FEW_ALONE or np.count_nonzero(is_painted) <= FEW_PAINTED:
             return is_edited | (is_seen & images.is_painted)

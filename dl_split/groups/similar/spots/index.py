@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from dl_split.core.columns import Bools, Ints, rows_by_code
 from dl_split.core.threads import in_threads
 from dl_split.groups.similar.tasks import Spread, bundles, slices
-from dl_split.scan.spots import EVEN, LENGTH, Spots
+from dl_split.scan.spots import EVEN, Spots
 
 TREES = 2
 DEEP = 2_000_000
@@ -31,13 +31,7 @@ NEAR = 0.94
 """A match with this cosine counts even if it is not distinct, since a picture may have hundreds of copies."""
 SAME = 0.8
 """Among the few spots of one image, this cosine is enough."""
-_PLACE_BITS = 9
-_PLACES = 2**_PLACE_BITS
-"""Enough for any leaf."""
-_HEATS = 64
-_RANKS = -1 - np.array([RIVAL, *range(NEAREST + 1)])
-"""In a sorted line. The very nearest is as a rule the query itself."""
-_ODD = LENGTH - EVEN
+_COLUMN = 1023
 _BLOCK = 2048
 _TASK = 32 * LEAF
 
@@ -143,48 +137,32 @@ def _search_cells(tree: int, cells: _Cells) -> Matches:
     members = np.split(np.arange(len(looks)), np.cumsum(cells.sizes[:-1], dtype=np.int64))
     leaves = (leaf for cell in members for leaf in _leaves(looks, cell, is_query, tree))
     sides = [(leaf[is_query[leaf]], leaf if cells.are_queries_sought else leaf[~is_query[leaf]]) for leaf in leaves]
-    if not (sides := [(queries, leaf) for queries, leaf in sides if len(leaf)]):
-        return np.zeros(0, np.int64)
-    nearest, distance = _nearest(looks, sides)
-    is_distinct = distance[:, 1:] < DISTINCT**2 * distance[:, :1]
-    line, column = np.nonzero(is_distinct | (distance[:, 1:] < 1 - NEAR))
+    vectors = _vectors(looks)
+    nearest, cosine = map(np.concatenate, zip(*(_nearest(vectors, *each) for each in sides), strict=True))
+    # The square of a distance is twice one minus the cosine.
+    is_distinct = 1 - cosine[:, -1 - NEAREST :] < DISTINCT**2 * (1 - cosine[:, :1])
+    line, column = np.nonzero(is_distinct | (cosine[:, -1 - NEAREST :] > NEAR))
     one: Ints = np.concatenate([queries for queries, _ in sides]).take(line)
-    other: Ints = nearest[line, column + 1]
+    other: Ints = nearest[line, column - 1 - NEAREST]
     is_elsewhere: Bools = cells.image[one] != cells.image[other]
     one, other = cells.numbers[one], cells.numbers[other]
     found: Matches = np.minimum(one, other) << 32 | np.maximum(one, other) << 1 | is_distinct[line, column]
     return found.compress(is_elsewhere)
 
 
-def _nearest(looks: Looks, sides: list[tuple[Ints, Ints]]) -> tuple[Ints, Vectors]:
-    """For the queries of each leaf: the rival, then the nearest members, and one minus their cosines.
-
-    A key is a product less half the member's square, with the member's place in its low bits. All are whole numbers
-    that floats hold exactly, so that multiplying gives the keys, and they need only be sorted.
-    """
-    own = np.ones((len(looks), 1 + LENGTH), np.float32)
-    own[:, 1:] = looks
-    half_squares: Vectors = np.floor(np.vecdot(own, own) / 2)
-    theirs = own * _PLACES
-    theirs[:, 0] *= -half_squares
-    nearest, distances = [], []
-    for queries, leaf in sides:
-        members = _in_heats(leaf)
-        rows = theirs.take(members, axis=0)
-        rows[..., 0] += np.arange(members.size, dtype=np.float32).reshape(members.shape)
-        winners: Vectors = _cosines(rows, own.take(queries, axis=0)).max(axis=0).T.copy()
-        winners.sort()
-        keys = winners.take(_RANKS, axis=1).astype(np.int32)
-        nearest.append(members.take(keys & _PLACES - 1))
-        distances.append(half_squares[queries, None] - (keys >> _PLACE_BITS).astype(np.float32))
-    return np.concatenate(nearest), np.concatenate(distances) / 127**2
-
-
-def _in_heats(leaf: Ints) -> Ints:
-    """A column for each heat, filled up with repeats. Ranking only their winners is far quicker, and loses little."""
-    size = -(-len(leaf) // _HEATS)
-    heats = max(-(-len(leaf) // size), RIVAL + 1)
-    return leaf.take(np.arange(size * heats), mode="wrap").reshape(size, heats)
+def _nearest(vectors: Vectors, queries: Ints, leaf: Ints) -> tuple[Ints, Vectors]:
+    """For each query, the members from its rival up to the nearest, as a rule itself, and their cosines."""
+    # In a leaf with no rival, nothing is distinct.
+    members = leaf if len(leaf) > RIVAL else np.resize(leaf, RIVAL + 1)
+    cosines = _cosines(vectors.take(queries, axis=0), vectors.take(members, axis=0))
+    cosines += 2
+    # With the column in the low bits there are no ties, and a partition is far quicker than an argpartition.
+    keys = cosines.view(np.int32)
+    keys &= ~_COLUMN
+    keys |= np.arange(len(members), dtype=np.int32)
+    keys.partition(-RIVAL - 1, axis=1)
+    keys = np.sort(keys[:, -RIVAL - 1 :], axis=1)
+    return members[keys & _COLUMN], keys.view(np.float32) - 2
 
 
 def _leaves(looks: Looks, members: Ints, is_query: Bools, tree: int) -> Iterator[Ints]:
@@ -233,7 +211,7 @@ def _cosines(some: Vectors, others: Vectors) -> Vectors:
     """As they lie or mirrored, whichever is nearer."""
     # With two distinct operands, BLAS is not asked for its slower symmetric product.
     others = np.ascontiguousarray(others.T)
-    cosines = some[..., -_ODD:] @ others[-_ODD:]
+    cosines = some[:, EVEN:] @ others[EVEN:]
     np.abs(cosines, out=cosines)
-    cosines += some[..., :-_ODD] @ others[:-_ODD]
+    cosines += some[:, :EVEN] @ others[:EVEN]
     return np.asarray(cosines)
