@@ -262,11 +262,10 @@ def test_three_edits_at_once_are_found_on_a_faint_surface(random, edits, surface
     assert np.count_nonzero(np.not_equal(groups(images), expected)) <= most_missed
 
 
-def test_the_only_copy_in_a_small_folder_is_nearly_always_found_after_three_edits(random):
-    folders = ([cell(random, 5, 0.9) for _ in range(4)] for _ in range(15))
-    found = [groups([*images, stacked("keras", "shear", "letterbox")(images[0], random)]) for images in folders]
-    assert all(each in ([0, 1, 2, 3, 0], [0, 1, 2, 3, 4]) for each in found)
-    assert found.count([0, 1, 2, 3, 4]) <= 2  # a surface of under one grey level loses about one in 25
+def test_the_only_copy_in_a_small_folder_is_found_after_three_edits(random):
+    for _ in range(15):
+        images = [cell(random, 5, 0.9) for _ in range(4)]
+        assert groups([*images, stacked("keras", "shear", "letterbox")(images[0], random)]) == [0, 1, 2, 3, 0]
 
 
 @several_draws

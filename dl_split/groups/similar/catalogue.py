@@ -20,6 +20,7 @@ from dl_split.scan.scanner import Scanner
 from dl_split.scan.spots import aspect_of
 
 _FEW = 2500
+"""The frames of so many images take about as long as the search for their subjects, which goes on meanwhile."""
 
 
 @dataclass(frozen=True)

@@ -68,9 +68,6 @@ class Linker:
             goes_on[:] = False
             is_joined: Bools = self.group[image] == self.group[other]
             goes_on[kind[is_joined], image[is_joined]] = True
-            # Frames that merely repeat what spots have found give no hope for the next.
-            by_frames: Candidates = self.linked.compress(~self.linked["by_spots"])
-            goes_on[0] &= np.isin(np.arange(len(self.group)), ends_of(by_frames))
 
     def adopt_best(self, candidates: Candidates, pairs: Measures) -> Ints:
         """Link each image to the best of its candidates, if no other group comes near that. Returns which were."""

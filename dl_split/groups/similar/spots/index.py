@@ -89,6 +89,7 @@ class SpotIndex:
             for some in bundles((np.append(members[at], own) for at, own in probing.items() if at in members), _TASK):
                 numbers: Ints = np.concatenate(some)
                 is_probe: Bools = numbers >= len(self.spots)
+                # What is clipped is a probe's place, and is overwritten.
                 spots, owner = self.spots.take(numbers, mode="clip"), self.image.take(numbers, mode="clip")
                 own: Ints = numbers[is_probe] - len(self.spots)
                 spots[is_probe], owner[is_probe] = probes.take(own), image[own]
