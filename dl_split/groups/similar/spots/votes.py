@@ -31,8 +31,8 @@ TALLY = np.dtype(
         ("second", np.int32),
         ("votes", np.int32),
         ("distinct", np.int32),
-        # All the votes are for one blob, which was found at several levels. Any two pictures may share so much.
-        ("is_one_place", np.bool_),
+        # All the votes are for one blob, and they disagree on its scale. Any two pictures may share so much.
+        ("is_chance", np.bool_),
         ("warp", np.float32, (2, 3)),
     ]
 )
@@ -97,7 +97,7 @@ def warps_from(one: AllSpots, others: AllSpots) -> tuple[Ints, Warps]:
     tallies = _tallies(one.at(nearest[near]), others.at(near), np.zeros(len(near), bool))
     tallies = tallies[np.argsort(-tallies["votes"], kind="stable")]
     tallies = tallies[np.unique(tallies["second"], return_index=True)[1]]
-    tallies = tallies[(tallies["votes"] > FEWEST_VOTES) & ~tallies["is_one_place"]]
+    tallies = tallies[(tallies["votes"] > FEWEST_VOTES) & ~tallies["is_chance"]]
     return tallies["second"].astype(np.int64), tallies["warp"]
 
 
@@ -117,7 +117,8 @@ def _tallies(ones: AllSpots, others: AllSpots, is_distinct: Bools) -> NDArray[np
     start = one["x"] * stretch + 1j * mirror * one["y"] / stretch
     end = other["x"] * other_stretch + 1j * (other["y"] / other_stretch)
     turn = (other["direction"] - mirror * one["direction"]) * (np.pi / 128)
-    factor = np.exp(np.log(LEVEL_STEP) * (other["level"].astype(np.int64) - one["level"]) + 1j * turn)
+    steps: Ints = other["level"].astype(np.int64) - one["level"]
+    factor = np.exp(np.log(LEVEL_STEP) * steps + 1j * turn)
     votes, agrees = np.zeros(len(counts)), np.zeros(len(pair), bool)
     for guess in range(_GUESSES):
         leader = (starts + guess * counts // _GUESSES)[pair]
@@ -136,7 +137,8 @@ def _tallies(ones: AllSpots, others: AllSpots, is_distinct: Bools) -> NDArray[np
     pair = (np.cumsum(is_kept) - 1)[pair[agrees]]
     start, end = (_centred(places[agrees], pair, sums) for places in (start, end))
     spread = sums(abs(start) ** 2)
-    tallies["is_one_place"] = spread < _ONE_PLACE**2 * votes[is_kept]
+    has_two_scales: Bools = sums(abs(_centred(steps[agrees], pair, sums))) > 0
+    tallies["is_chance"] = has_two_scales & (spread < _ONE_PLACE**2 * votes[is_kept])
     # The turn and scale that fit the places best. The spots' own factors decide where they lie close together.
     rigid = sums(start.conj() * end + 0.005 * factor[agrees]) / (spread + 0.005 * votes[is_kept])
     linear = np.array([[rigid.real, -rigid.imag], [rigid.imag, rigid.real]])
@@ -155,9 +157,9 @@ def _sums(starts: Floats, values: NDArray[Any]) -> NDArray[Any]:
     return np.add.reduceat(values, starts.astype(np.int64), axis=-1)
 
 
-def _centred(places: Complex, pair: Ints, sums: Sums) -> Complex:
-    middle: Complex = sums(places) / np.bincount(pair)
-    return places - middle[pair]
+def _centred(values: NDArray[Any], pair: Ints, sums: Sums) -> NDArray[Any]:
+    middle: NDArray[Any] = sums(values) / np.bincount(pair)
+    return np.asarray(values - middle[pair])
 
 
 def _affine(one: Spots, other: Spots, rigid: Floats, pair: Ints, sums: Sums) -> Floats:
@@ -184,7 +186,7 @@ def _ranked(tallies: NDArray[np.void], is_query: Bools) -> Candidates:
     crowd = np.zeros(len(is_query), np.int32)
     crowd[both["first"][rank == CROWD - 1]] = both["distinct"][rank == CROWD - 1]
 
-    both = both.compress(~both["is_one_place"])
+    both = both.compress(~both["is_chance"])
     rank = places_in_runs(both["first"])
     is_kept = (rank < CROWD) & is_query[both["first"]]
     both, candidates = both[is_kept], np.zeros(np.count_nonzero(is_kept), CANDIDATE)
